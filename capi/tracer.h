@@ -1,0 +1,329 @@
+/** Tracer: brokerless, zero-copy publish/subscribe. Valid C99 and C++.
+ *
+ *  Every function may be called from any thread; only a handle's own close may not overlap other
+ *  calls on it. Callbacks run with no lock held, may run on several threads at once, and may
+ *  publish, subscribe, unsubscribe and close. Closing or releasing NULL does nothing. NULL
+ *  arguments, bad paths, a wrong options size and exhausted memory are statuses. */
+#ifndef TRACER_H
+#define TRACER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define TRACER_API __attribute__((visibility("default")))
+#else
+#define TRACER_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#define TRACER_OPTIONS_INIT_(type) tracer_options_init_<type>()
+extern "C++" template <class T>
+inline T tracer_options_init_() {
+  T options = T();
+  options.size = sizeof(T);
+  return options;
+}
+#else
+#define TRACER_OPTIONS_INIT_(type) {.size = sizeof(type)}
+#endif
+
+typedef struct tracer_node tracer_node_t;
+typedef struct tracer_vertex tracer_vertex_t; /* a path resolved once; remote when under a mount */
+typedef struct tracer_value tracer_value_t;   /* immutable, refcounted */
+typedef struct tracer_loan tracer_loan_t;
+typedef struct tracer_sub tracer_sub_t;
+
+typedef struct {
+  const void* data;
+  size_t len;
+} tracer_span_t;
+
+typedef struct {
+  void* data;
+  size_t len;
+} tracer_mut_span_t;
+
+/* ---- Statuses ------------------------------------------------------------------------------- */
+
+/** Negative is failure: minus the protocol's error code, or Tracer's own from -0x100. */
+typedef int32_t tracer_status_t;
+
+#define TRACER_OK 0
+#define TRACER_LAGGED 1 /* published, but a subscriber had no room */
+#define TRACER_FRAME_TRUNCATED (-0x01)
+#define TRACER_FRAME_INVALID (-0x02)
+#define TRACER_CRC_FAIL (-0x03)
+#define TRACER_TOO_DEEP (-0x10)
+#define TRACER_NOT_FOUND (-0x20)
+#define TRACER_INVALID_PATH (-0x21)
+#define TRACER_IN_USE (-0x22)
+#define TRACER_TYPE_MISMATCH (-0x30)
+#define TRACER_NO_SUCH_FIELD (-0x31)
+#define TRACER_BACKPRESSURE (-0x40) /* out of memory, or over a limit */
+#define TRACER_TIMEOUT (-0x41)
+#define TRACER_GAP (-0x42)
+#define TRACER_DENIED (-0x50)
+#define TRACER_LINK_DOWN (-0x60)
+#define TRACER_VERSION_MISMATCH (-0x70)
+#define TRACER_CLOSED (-0x100)
+#define TRACER_WOULD_BLOCK (-0x101) /* the call would wait for the thread that made it */
+#define TRACER_INVALID_ARGUMENT (-0x102)
+#define TRACER_TOO_LARGE (-0x103)
+#define TRACER_SYSTEM (-0x104) /* the operating system refused; see tracer_last_error */
+#define TRACER_REMOTE (-0x105) /* a peer answered with an error outside the protocol's table */
+
+/** A static name such as "path::not_found". */
+TRACER_API const char* tracer_status_name(tracer_status_t status);
+
+/** This thread's last failure, with its cause, for a person. Valid until its next failure. */
+TRACER_API const char* tracer_last_error(void);
+
+/** The library's version, such as "0.1.0". */
+TRACER_API const char* tracer_version(void);
+
+/** Timeouts are nanoseconds; 0 does not wait. */
+#define TRACER_FOREVER INT64_C(-1)
+
+/* ---- Nodes ---------------------------------------------------------------------------------- */
+
+/** Where a node gets all its memory. Both calls may come from any thread, with locks held, and
+ *  must not call Tracer. */
+typedef struct {
+  void* (*alloc)(void* ctx, size_t size); /* aligned for any C type, or NULL */
+  void (*free)(void* ctx, void* block, size_t size);
+  void (*release)(void* ctx); /* optional: runs once, when the last block is back */
+  void* ctx;
+} tracer_allocator_t;
+
+#define TRACER_LOG_INFO 0
+#define TRACER_LOG_WARNING 1
+
+#define TRACER_NODE_DRIVEN 0x1U      /* no I/O thread: the application calls tracer_node_poll */
+#define TRACER_NODE_NEVER_SPIN 0x2U  /* always sleep between frames */
+#define TRACER_NODE_ALWAYS_SPIN 0x4U /* never sleep: the lowest latency, for a whole core */
+
+/** Options start with their own size and grow at the end. A zero member, or NULL for all, is the
+ *  default. */
+typedef struct {
+  size_t size;
+  const char* name; /* in a domain; by default the program's name and its pid */
+  uint32_t flags;   /* TRACER_NODE_* */
+  const tracer_allocator_t* allocator;
+  /** Links coming and going, and why. Runs on the I/O thread, until the node has closed. */
+  void (*log)(void* ctx, int level, const char* message);
+  void* log_ctx;
+  size_t max_frame;             /* bytes on a network link; 16 MiB */
+  size_t max_value;             /* bytes in one value; 1 GiB, which is also the most */
+  size_t backlog;               /* bytes queued per subscription; 64 MiB */
+  size_t node_backlog;          /* bytes queued in all; 512 MiB */
+  uint32_t max_peers;           /* per listener; 4096 */
+  uint32_t max_per_peer;        /* a network peer's subscriptions, requests, vertices; 65536 each */
+  int64_t handshake_timeout_ns; /* 5 s */
+  int64_t request_timeout_ns;   /* 5 s */
+} tracer_node_options_t;
+#define TRACER_NODE_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_node_options_t)
+
+/** Opens a node with no links, and so no thread. */
+TRACER_API tracer_status_t tracer_node_open(const tracer_node_options_t* options,
+                                            tracer_node_t** out);
+
+/** Ends the node's subscriptions and wakes every waiter with TRACER_CLOSED. Later calls fail,
+ *  except that tracer_take first hands over what was already queued. The node must still be closed.
+ *  Threads: any, at any time, signal handlers included. */
+TRACER_API void tracer_node_shutdown(tracer_node_t* node);
+
+/** Shuts the node down, flushes for up to 2 s, closes its links and runs its release hooks.
+ *  Ownership: consumes `node`, even on failure. Its other handles fail from now on and are closed
+ *  in any order; values outlive them all.
+ *  Threads: works from atexit, and from a callback, where it completes after the callback returns.
+ *  Fails: as tracer_flush. */
+TRACER_API tracer_status_t tracer_node_close(tracer_node_t* node);
+
+/** For a TRACER_NODE_DRIVEN node: a descriptor that is readable whenever tracer_node_poll has work,
+ *  timers included. The node owns it. Negative is a failure status. */
+TRACER_API int tracer_node_fd(tracer_node_t* node);
+
+/** For a TRACER_NODE_DRIVEN node: waits up to `timeout_ns` for work and does it, callbacks
+ *  included. The calling thread becomes the driving thread.
+ *  Fails: TRACER_TIMEOUT when there was none. */
+TRACER_API tracer_status_t tracer_node_poll(tracer_node_t* node, int64_t timeout_ns);
+
+/* ---- Links ---------------------------------------------------------------------------------- */
+
+/** Joins this user's domain on this machine: NULL is $TRACER_DOMAIN, or "default". On return the
+ *  members' subscriptions are in force here. A stopped member delays this by at most 250 ms, and
+ *  catches up when it resumes. */
+TRACER_API tracer_status_t tracer_join(tracer_node_t* node, const char* domain);
+
+/** Serves the node at `url`: tcp://[host][:port] or unix:///path. Clients appear at `mount`/p0,
+ *  `mount`/p1, ... With no host it listens on loopback, where clients may read and write; any other
+ *  address needs ?allow=read, ?allow=write or ?allow=admin. Port 0 picks a free port. */
+TRACER_API tracer_status_t tracer_listen(tracer_node_t* node, const char* mount, const char* url);
+
+/** Mounts the node at `url`, so that `mount`/a/b is its /a/b. Fails at once on a bad URL, and
+ *  otherwise dials, and redials, in the background. Subscriptions under the mount come alive
+ *  whenever the link does; publishes queue for it. The peer may make requests of this node only if
+ *  the URL has ?allow=. */
+TRACER_API tracer_status_t tracer_connect(tracer_node_t* node, const char* mount, const char* url);
+
+/** Waits until the link at `mount` is up.
+ *  Fails: TRACER_LINK_DOWN when the time runs out, naming the address and the last cause. */
+TRACER_API tracer_status_t tracer_wait_link(tracer_node_t* node, const char* mount,
+                                            int64_t timeout_ns);
+
+/** Writes the URL of the link at `mount`, with the port that a listener was given, as a C string.
+ *  Fails: TRACER_TOO_LARGE when `capacity` is too small; TRACER_URL_MAX always suffices. */
+#define TRACER_URL_MAX 320
+TRACER_API tracer_status_t tracer_link_url(tracer_node_t* node, const char* mount, char* url,
+                                           size_t capacity);
+
+/** Waits until every peer has received all that was accepted for it before this call.
+ *  Fails: TRACER_TIMEOUT, naming who is behind, or a member that never answered; the peer's status
+ *  for a refused remote write; TRACER_LINK_DOWN when a link broke with values on their way. The
+ *  last two are each reported once. */
+TRACER_API tracer_status_t tracer_flush(tracer_node_t* node, int64_t timeout_ns);
+
+/* ---- Vertices ------------------------------------------------------------------------------- */
+
+typedef struct {
+  size_t size;
+  /** How long a publish through this handle waits for room in every backlog. With 0 it never
+   *  waits, and a subscriber with no room misses the value and is told so. */
+  int64_t wait_ns;
+} tracer_vertex_options_t;
+#define TRACER_VERTEX_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_vertex_options_t)
+
+/** Opens `path`, such as "/sensor/temp", creating the vertex unless it is under a mount.
+ *  A segment is 1 to 64 bytes of UTF-8 without / : . [ ] * ? */
+TRACER_API tracer_status_t tracer_vertex_open(tracer_node_t* node, const char* path,
+                                              const tracer_vertex_options_t* options,
+                                              tracer_vertex_t** out);
+
+/** Closes the handle. The vertex and its value stay. */
+TRACER_API void tracer_vertex_close(tracer_vertex_t* vertex);
+
+/** Waits until at least `count` subscriptions cover the vertex. Under a mount it asks that node. */
+TRACER_API tracer_status_t tracer_wait_subscribers(tracer_vertex_t* vertex, size_t count,
+                                                   int64_t timeout_ns);
+
+/** Copies `len` bytes into a value, stores it and hands it to every subscriber.
+ *  Threads: local callbacks run inside this call. Order is per publishing thread.
+ *  Cost: one block and O(subscribers); no malloc once warm.
+ *  Returns TRACER_LAGGED, which is not a failure, when a subscriber had no room.
+ *  Fails: TRACER_TIMEOUT, naming the subscriber, when a waiting publisher finds no room. Nobody
+ *  got the value then, so a retry is safe. */
+TRACER_API tracer_status_t tracer_publish(tracer_vertex_t* vertex, const void* data, size_t len);
+
+/** Lends `len` uninitialised bytes, aligned for any C type, to fill and publish in place.
+ *  Ownership: `*out` goes to tracer_loan_publish or tracer_loan_drop; it may outlive `vertex`. */
+TRACER_API tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t** out,
+                                       tracer_mut_span_t* span);
+
+/** Publishes the first `len` bytes of a loan without copying them; otherwise as tracer_publish.
+ *  Ownership: consumes `*loan` and nulls it, even on failure. */
+TRACER_API tracer_status_t tracer_loan_publish(tracer_loan_t** loan, size_t len);
+
+/** Returns an unpublished loan and nulls `*loan`. */
+TRACER_API void tracer_loan_drop(tracer_loan_t** loan);
+
+/** Gives the vertex's own last value. Under a mount it asks that node; in a domain, a vertex with
+ *  no value here is read from the members, unless `timeout_ns` is 0.
+ *  Ownership: release `*out`.
+ *  Fails: TRACER_NOT_FOUND when there is no value. */
+TRACER_API tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_ns,
+                                       const tracer_value_t** out);
+
+/** Waits for the next value written to this very vertex, here or by a member of the domain.
+ *  Ownership: release `*out`. */
+TRACER_API tracer_status_t tracer_await(tracer_vertex_t* vertex, int64_t timeout_ns,
+                                        const tracer_value_t** out);
+
+/* ---- Values --------------------------------------------------------------------------------- */
+
+/** The payload, aligned for any C type and valid while the value is held. */
+TRACER_API tracer_span_t tracer_value_bytes(const tracer_value_t* value);
+
+/** The value's TLV type: 0x01 for all that tracer_publish makes, anything from other nodes. */
+TRACER_API uint8_t tracer_value_type(const tracer_value_t* value);
+
+TRACER_API void tracer_value_retain(const tracer_value_t* value);
+TRACER_API void tracer_value_release(const tracer_value_t* value);
+
+/** Checks that `frame` is exactly one well-formed TLV, at every depth, CRCs included. */
+TRACER_API tracer_status_t tracer_tlv_check(const void* frame, size_t len);
+
+/* ---- Subscriptions -------------------------------------------------------------------------- */
+
+#define TRACER_SAMPLE_RESUMED 0x1U /* a link was down, so more than `lost` may be missing */
+
+typedef struct {
+  const void* data;
+  size_t len;
+  uint64_t lost;               /* values this subscription missed just before this one */
+  uint32_t flags;              /* TRACER_SAMPLE_* */
+  const tracer_value_t* value; /* retain it to keep `data` */
+  const void* origin;          /* the library's */
+} tracer_sample_t;
+
+/** Runs inside a local publish, or on the I/O thread. `sample` is valid until it returns. */
+typedef void (*tracer_sample_fn)(void* ctx, const tracer_sample_t* sample);
+
+/** The path of the vertex that was written, mount included. Valid as long as the sample. */
+TRACER_API const char* tracer_sample_path(const tracer_sample_t* sample);
+
+#define TRACER_SUB_CURRENT 0x1U /* start with the stored values */
+#define TRACER_SUB_LATEST 0x2U  /* the newest value per vertex; never holds a publisher back */
+
+typedef struct {
+  size_t size;
+  uint32_t flags; /* TRACER_SUB_* */
+  /** Runs exactly once, after the last callback, on any thread; it may free `ctx`. It does not run
+   *  if subscribing fails. */
+  void (*release)(void* ctx);
+  /** A callback like the sample's, told TRACER_OK when the subscription is live, TRACER_LINK_DOWN
+   *  when a link or a publishing member went away, TRACER_LAGGED for a loss with no sample after
+   *  it, or the status with which a peer refused it. */
+  void (*on_state)(void* ctx, tracer_status_t state);
+  size_t backlog; /* bytes queued for this subscription; the node's `backlog` */
+} tracer_sub_options_t;
+#define TRACER_SUB_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_sub_options_t)
+
+/** Subscribes to `path` and all below it, existing or not, here and in the domain, or under a
+ *  mount. With `fn` NULL it is a pull subscription, for tracer_take. `*out` is set before any
+ *  callback runs. On return, the next publish by this node or any answering peer is delivered; a
+ *  stopped peer delays the call by at most 250 ms, and on the I/O thread it does not wait. */
+TRACER_API tracer_status_t tracer_subscribe(tracer_node_t* node, const char* path,
+                                            const tracer_sub_options_t* options,
+                                            tracer_sample_fn fn, void* ctx, tracer_sub_t** out);
+
+/** Stores what is published at or below `path` in `target`, a vertex of the same node, without a
+ *  copy. It wakes tracer_await there and goes no further: the target's subscribers do not hear it.
+ *  A target under a mount is sent each value as a write. `target` may be closed afterwards. */
+TRACER_API tracer_status_t tracer_subscribe_into(tracer_node_t* node, const char* path,
+                                                 tracer_vertex_t* target, tracer_sub_t** out);
+
+/** Takes 1 to `max` samples from a pull subscription, waiting for the first.
+ *  Ownership: give the `*taken` samples to tracer_samples_release; they outlive the node.
+ *  Fails: TRACER_TIMEOUT when there are none. */
+TRACER_API tracer_status_t tracer_take(tracer_sub_t* sub, tracer_sample_t* out, size_t max,
+                                       size_t* taken, int64_t timeout_ns);
+
+/** Releases samples from tracer_take, and zeroes them. */
+TRACER_API void tracer_samples_release(tracer_sample_t* samples, size_t count);
+
+/** A descriptor to poll, readable while a take would succeed, and once the node has shut down. The
+ *  subscription owns it; never read it. Negative is a failure status. */
+TRACER_API int tracer_sub_fd(tracer_sub_t* sub);
+
+/** Ends a subscription. With a `release` hook it never waits. Without one it waits for this
+ *  subscription's running callbacks, so `ctx` may be freed next; from inside a callback it never
+ *  waits, and only a hook may free `ctx`. */
+TRACER_API void tracer_unsubscribe(tracer_sub_t* sub);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TRACER_H */

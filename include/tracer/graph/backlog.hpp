@@ -1,0 +1,111 @@
+#pragma once
+
+#include <tracer/graph/delivery.hpp>
+#include <tracer/mem/fifo.hpp>
+#include <tracer/mem/hook.hpp>
+
+namespace tr::graph {
+
+/// What all the backlogs of a node share.
+struct backlog_pool_t {
+  mem::block_source_t& source;
+  std::size_t limit;
+  hook_t<> on_room;
+  std::atomic<std::size_t> reserved{0};
+};
+
+/// A queued value. It owns one reference to each of `value` and `origin`.
+struct entry_t {
+  const value_t* value;
+  const origin_t* origin;
+  std::uint64_t lost : 56;
+  std::uint64_t resumed : 1;
+  std::uint64_t snapshot : 1;
+
+  void release() const noexcept {
+    value->release();
+    origin->release();
+  }
+};
+
+/// The values that one subscriber has not had yet, bounded in bytes. What it accepts it keeps. For
+/// a value that does not fit it keeps a mark: the vertex's newest value and an exact count of the
+/// others, queued once there is room. Its owner supplies the lock.
+class backlog_t {
+ public:
+  enum class mode_t : std::uint8_t {
+    every,   ///< all values, or a count of those missed
+    latest,  ///< only marks, and skipping is not loss
+  };
+
+  backlog_t(backlog_pool_t& pool, std::size_t limit, mode_t mode) noexcept
+      : pool_(pool), limit_(limit), mode_(mode), queue_(pool.source) {}
+  ~backlog_t();
+
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return bytes_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] mode_t mode() const noexcept { return mode_; }
+
+  /// Whether a value that occupies `bytes` fits. Without the lock, only a yes can be trusted.
+  [[nodiscard]] bool fits(std::size_t bytes) const noexcept {
+    if (queued_.load(std::memory_order_relaxed) < kAlwaysFits) return true;
+    const std::size_t after = this->bytes() + bytes + sizeof(entry_t);
+    return after <= limit_ && after / kFairShare + bytes <= pool_room();
+  }
+  /// As `fits`, and after a no, the pool's hook runs when something leaves.
+  [[nodiscard]] bool ask_room(std::size_t bytes) noexcept {
+    if (fits(bytes)) return true;
+    room_wanted_ = true;
+    return false;
+  }
+
+  /// Queues or marks the value, and sets `delivery.lagged` if it did not fit.
+  void offer(delivery_t& delivery) noexcept;
+  /// Takes the oldest entry of a backlog that is not empty.
+  [[nodiscard]] entry_t pop() noexcept;
+  /// After a run of pops: gives memory back to the pool and tells whoever asked for room.
+  void settle() noexcept;
+  void clear() noexcept;
+
+  /// Counts values that are lost for good, for the next entry to report.
+  void lose(std::uint64_t count) noexcept { unreported_ += count; }
+  [[nodiscard]] std::uint64_t take_unreported() noexcept { return std::exchange(unreported_, 0); }
+
+ private:
+  static constexpr std::size_t kAlwaysFits = 2;
+  // A backlog may hold this many times what the pool has left, so the fullest is refused first.
+  static constexpr std::size_t kFairShare = 8;
+
+  struct mark_t : mem::list_node_t<> {
+    explicit mark_t(entry_t entry) noexcept : entry(entry) {}
+    [[nodiscard]] bytes_t index_key() const noexcept { return entry.origin->key(); }
+    entry_t entry;
+  };
+
+  [[nodiscard]] std::size_t pool_room() const noexcept {
+    return pool_.limit - std::min(pool_.limit, pool_.reserved.load(std::memory_order_relaxed));
+  }
+  bool enqueue(const entry_t& entry) noexcept;
+  bool promote_marks(bool must_queue) noexcept;
+  void mark(const entry_t& entry, bool stale) noexcept;
+  void drop(const entry_t& entry) noexcept;
+  entry_t unmark_oldest() noexcept;
+
+  backlog_pool_t& pool_;
+  std::size_t limit_;
+  mode_t mode_;
+  bool room_wanted_ = false;
+  mem::fifo_t<entry_t> queue_;
+  mem::list_t<mark_t> marks_;
+  mem::index_t<mark_t> marks_by_path_;
+  std::size_t size_ = 0;
+  std::atomic<std::size_t> queued_{0};
+  std::atomic<std::size_t> bytes_{0};
+  std::size_t reserved_ = 0;
+  std::uint64_t unreported_ = 0;
+};
+
+}  // namespace tr::graph

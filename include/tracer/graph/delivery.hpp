@@ -1,0 +1,76 @@
+#pragma once
+
+#include <tracer/graph/reclaim.hpp>
+#include <tracer/graph/vertex.hpp>
+
+namespace tr::graph {
+
+/// What a subscriber is given. It has the layout of `tracer_sample_t`, so a C callback is called
+/// with no adapter.
+struct sample_t {
+  static constexpr std::uint32_t kResumed = 0x1;
+
+  const std::byte* data;
+  std::size_t size;
+  std::uint64_t lost;
+  std::uint32_t flags;
+  const value_t* value;
+  /// An `origin_t`, or, with its low bit set, the `delivery_t` that can make one.
+  const void* origin;
+
+  /// The vertex that was written, or null without memory.
+  [[nodiscard]] const origin_t* path() const noexcept;
+};
+
+/// One value on its way to edges. Edges of the library's own may look past the sample.
+struct delivery_t : sample_t {
+  enum trait_t : std::uint8_t {
+    kMustQueue = 0x1,    ///< the publisher has waited for room, so no backlog may refuse it
+    kFromNetwork = 0x2,  ///< written by a network peer, so not for the domain
+    kSnapshot = 0x4,     ///< a stored value, given to a new subscription
+  };
+
+  /// A value written to a vertex of this graph.
+  delivery_t(const value_t& value, const vertex_t& vertex, std::uint8_t traits = 0) noexcept
+      : sample_t{value.payload().data(),
+                 value.payload().size(),
+                 0,
+                 0,
+                 &value,
+                 reinterpret_cast<const std::byte*>(this) + 1},
+        vertex(&vertex),
+        traits(traits) {}
+
+  /// A value that was written elsewhere, or earlier.
+  delivery_t(const value_t& value, const origin_t& origin, std::uint8_t traits = 0) noexcept
+      : sample_t{value.payload().data(), value.payload().size(), 0, 0, &value, &origin},
+        traits(traits) {}
+
+  delivery_t(const delivery_t&) = delete;
+  delivery_t& operator=(const delivery_t&) = delete;
+
+  /// The delivery behind a sample that an edge was called with.
+  static delivery_t& of(const sample_t* sample) noexcept {
+    return *static_cast<delivery_t*>(const_cast<sample_t*>(sample));
+  }
+
+  [[nodiscard]] bool has(trait_t trait) const noexcept { return (traits & trait) != 0; }
+  /// Whether the vertex has moved on, because publishers raced or a callback republished.
+  [[nodiscard]] bool is_stale() const noexcept { return vertex && vertex->slot.peek() != value; }
+
+  const vertex_t* vertex = nullptr;
+  epoch_t epoch = 0;  ///< read after the publisher's section began
+  std::uint8_t traits;
+  bool lagged = false;  ///< set by an edge that had no room
+};
+
+inline const origin_t* sample_t::path() const noexcept {
+  if (reinterpret_cast<std::uintptr_t>(origin) % 2 == 0) {
+    return static_cast<const origin_t*>(origin);
+  }
+  const auto* delivery =
+      reinterpret_cast<const delivery_t*>(static_cast<const std::byte*>(origin) - 1);
+  return delivery->vertex->origin(delivery->value->source());
+}
+
+}  // namespace tr::graph

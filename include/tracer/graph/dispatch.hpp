@@ -1,0 +1,111 @@
+#pragma once
+
+#include <tracer/graph/edge.hpp>
+
+// The publish path: no lock, no lookup and no allocation.
+namespace tr::graph {
+
+/// Stores one value in many target vertices for one addition to its count, and releases the values
+/// that it displaces with one subtraction while they are the same.
+class target_run_t {
+ public:
+  void store(vertex_t& target, const delivery_t& delivery) noexcept {
+    if (prepaid_ == 0) {
+      delivery.value->retain(kPrepaidStores * slot_t::kRefs);
+      prepaid_ = kPrepaidStores;
+    }
+    --prepaid_;
+    const displaced_t old = target.slot.exchange(delivery.value);
+    if (old.value != displaced_.value) std::exchange(displaced_, {old.value, 0}).release();
+    displaced_.refs += old.refs;
+    if (delivery.is_stale() || target.edges.load(std::memory_order_acquire)) [[unlikely]] {
+      settle(target, delivery);
+    }
+  }
+
+  /// Returns how many references to the delivered value the caller must still release.
+  [[nodiscard]] std::size_t finish() const noexcept {
+    displaced_.release();
+    return prepaid_ * slot_t::kRefs;
+  }
+
+ private:
+  static constexpr std::size_t kPrepaidStores = 1024;
+
+  static void settle(vertex_t& target, const delivery_t& delivery) noexcept;
+
+  std::size_t prepaid_ = 0;
+  displaced_t displaced_;
+};
+
+/// Whether an edge in an unusual state takes this delivery.
+bool admits(edge_t& edge, const delivery_t& delivery) noexcept;
+
+/// Names `edge` as running and returns its state, in the order that `is_running` relies on.
+[[gnu::always_inline]] inline std::uint8_t enter_edge(std::atomic<const void*>& running,
+                                                      const edge_t& edge) noexcept {
+  running.store(&edge, std::memory_order_release);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return edge.state.load(std::memory_order_acquire);
+}
+
+[[gnu::always_inline]] inline void call_edge(std::atomic<const void*>& running, edge_t& edge,
+                                             delivery_t& delivery, target_run_t& targets) noexcept {
+  const std::uint8_t state = enter_edge(running, edge);
+  if (state == 0) [[likely]] {
+    edge.fn(edge.ctx, &delivery);
+  } else if (state == edge_t::kTarget || admits(edge, delivery)) {
+    if ((state & edge_t::kTarget) != 0) {
+      targets.store(*static_cast<vertex_t*>(edge.ctx), delivery);
+    } else {
+      edge.fn(edge.ctx, &delivery);
+    }
+  }
+}
+
+/// Gives a value that was written elsewhere to one edge, which the caller keeps alive.
+inline void deliver(edge_t& edge, delivery_t& delivery) noexcept {
+  const section_t section;
+  target_run_t targets;
+  call_edge(section.running(), edge, delivery, targets);
+  if (const std::size_t unused = targets.finish()) delivery.value->release(unused);
+}
+
+/// Runs `call` as one of the edge's callbacks, unless the edge is closed.
+template <class Call>
+void as_callback(edge_t& edge, Call call) noexcept {
+  const section_t section;
+  enter_edge(section.running(), edge);
+  config_t::fence();
+  if (!edge.is(edge_t::kClosed)) call();
+}
+
+/// Stores the delivery's value at `vertex`, then gives it to the edges there and on each ancestor,
+/// nearest first. Consumes one reference to the value, which no other thread may be borrowing.
+[[gnu::always_inline]] inline void publish(vertex_t& vertex, delivery_t& delivery) noexcept {
+  const value_t* value = delivery.value;
+  const section_t section;
+  auto& running = section.running();
+  delivery.epoch = reclaimer_t::epoch();
+  value->retain_unshared(slot_t::kRefs);
+  vertex.slot.exchange(value).release();
+
+  target_run_t targets;
+  for (const vertex_t* at = &vertex; at; at = at->parent) {
+    for_each_edge(*at, [&](edge_t& edge) { call_edge(running, edge, delivery, targets); });
+  }
+  value->release(1 + targets.finish());
+}
+
+/// The first edge covering `vertex` that has no room for a value of `bytes`. Needs a section.
+inline edge_t* find_full_edge(const vertex_t& vertex, std::size_t bytes) noexcept {
+  edge_t* full = nullptr;
+  for (const vertex_t* at = &vertex; at && !full; at = at->parent) {
+    for_each_edge(*at, [&](edge_t& edge) {
+      if (!full && !edge.has_room(bytes)) full = &edge;
+    });
+  }
+  return full;
+}
+
+}  // namespace tr::graph

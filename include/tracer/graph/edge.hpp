@@ -1,0 +1,102 @@
+#pragma once
+
+#include <tracer/graph/delivery.hpp>
+
+namespace tr::graph {
+
+class latch_t;
+
+/// One subscription's place on a vertex. It hears that vertex and everything below it.
+class edge_t : public retirable_t {
+ public:
+  using sample_fn = void (*)(void* ctx, const sample_t* sample);
+
+  /// With no bit set, a delivery is just a call to `fn`.
+  enum state_t : std::uint8_t {
+    kClosed = 0x01,
+    kTarget = 0x02,    ///< `ctx` is the vertex to store in
+    kWatcher = 0x04,   ///< hears its own vertex only, and stores that are not delivered too
+    kLatching = 0x08,  ///< its first, stored values may still race with live ones
+    kFenced = 0x10,    ///< no barrier can be forced on publishers, so they need their own
+  };
+
+  /// Whether a value that occupies `bytes` would be queued. After a refusal, the graph's
+  /// `on_room` hook runs when that may have changed.
+  [[nodiscard]] virtual bool has_room(std::size_t /*bytes*/) noexcept { return true; }
+  /// The mount of the peer that it delivers to, if any.
+  [[nodiscard]] virtual const origin_t* peer_mount() const noexcept { return nullptr; }
+  /// The SUBSCRIBER that made it, if it can be seen over the wire.
+  [[nodiscard]] virtual bytes_t record() const noexcept { return {}; }
+  [[nodiscard]] virtual bool is_subscriber() const noexcept { return !is(kWatcher); }
+
+  [[nodiscard]] bool is(state_t bit) const noexcept {
+    return (state.load(std::memory_order_acquire) & bit) != 0;
+  }
+  /// Stops new calls. True for the one caller that closed it.
+  bool close() noexcept { return (state.fetch_or(kClosed) & kClosed) == 0; }
+
+  void retain() noexcept { refs_.add(); }
+  void release() noexcept {
+    if (refs_.drop()) destroy();
+  }
+  void reclaim() noexcept override { release(); }
+
+  sample_fn fn;
+  void* ctx;
+  vertex_t* vertex = nullptr;
+  latch_t* latch = nullptr;
+  std::atomic<std::uint8_t> state;
+  std::uint16_t slot = 0;
+
+ protected:
+  edge_t(sample_fn fn, void* ctx, std::uint8_t bits = 0) noexcept
+      : fn(fn), ctx(ctx), state(bits | (config_t::can_fence_all_threads() ? 0 : kFenced)) {}
+  ~edge_t() = default;
+  virtual void destroy() noexcept = 0;
+
+ private:
+  mem::ref_count_t<std::uint32_t> refs_;
+};
+
+/// A vertex's edges by slot number. Publishers read it inside a section while the graph's guard
+/// fills and clears slots in place, so a change costs O(1) and only growth replaces the table.
+class edge_table_t final : public retirable_t {
+ public:
+  static constexpr std::size_t kMaxSlots = 0x10000;  // what a field index can name
+
+  edge_table_t(mem::block_source_t& source, std::uint32_t capacity) noexcept;
+
+  [[nodiscard]] std::span<std::atomic<edge_t*>> slots() noexcept {
+    return {reinterpret_cast<std::atomic<edge_t*>*>(this + 1),
+            used_.load(std::memory_order_acquire)};
+  }
+
+  /// Puts `edge` in the lowest free slot of `vertex`. False without memory or a slot.
+  [[nodiscard]] static bool insert(mem::block_source_t& source, vertex_t& vertex,
+                                   edge_t& edge) noexcept;
+  static void erase(vertex_t& vertex, const edge_t& edge) noexcept;
+
+  void reclaim() noexcept override;
+
+ private:
+  [[nodiscard]] std::size_t capacity() const noexcept { return std::size_t{last_slot_} + 1; }
+
+  mem::block_source_t& source_;
+  std::atomic<std::uint32_t> used_{0};  ///< one past the highest filled slot
+  std::uint16_t last_slot_;
+  std::uint16_t lowest_free_ = 0;  ///< no slot below this is free
+};
+
+/// Visits the edges on `vertex` itself, in slot order. Needs a section, or the graph's guard.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_edge(const vertex_t& vertex, Visit visit) noexcept {
+  edge_table_t* table = vertex.edges.load(std::memory_order_acquire);
+  if (!table) return;
+  for (const auto& slot : table->slots()) {
+    if (edge_t* edge = slot.load(std::memory_order_acquire)) [[likely]] {
+      visit(*edge);
+    }
+  }
+}
+
+}  // namespace tr::graph

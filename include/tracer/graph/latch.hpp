@@ -1,0 +1,47 @@
+#pragma once
+
+#include <tracer/graph/edge.hpp>
+#include <tracer/mem/vector.hpp>
+
+namespace tr::graph {
+
+/// Starts an edge with the stored values, none missed, repeated or out of order, while publishers
+/// carry on. For each vertex, either a live value gets there first and stands in for the stored
+/// one, or the stored one does, and a publisher still holding that same value skips the edge.
+/// It lasts until every publish that overlapped it has ended.
+class latch_t final : public retirable_t {
+ public:
+  explicit latch_t(mem::block_source_t& source) noexcept : entries_(source) {}
+  ~latch_t() { by_vertex_.clear(entries_.source()); }
+
+  /// Before the edge is attached, with the graph's guard held. False without memory.
+  [[nodiscard]] bool cover(const vertex_t& vertex) noexcept;
+  [[nodiscard]] bool arm(edge_t& edge) noexcept;
+
+  /// Delivers the stored values, then disposes of itself. Hold no lock.
+  void run() noexcept;
+
+  [[nodiscard]] bool admits(const delivery_t& delivery) noexcept;
+
+ private:
+  enum class phase_t : std::uint8_t { waiting, live, delivering, delivered };
+
+  struct entry_t {
+    const vertex_t* vertex = nullptr;
+    value_ref_t stored;
+    phase_t phase = phase_t::waiting;
+    bool skipped_twin = false;
+
+    [[nodiscard]] bytes_t index_key() const noexcept { return mem::key_bytes(vertex); }
+  };
+
+  void deliver_stored(entry_t& entry) noexcept;
+  void reclaim() noexcept override;
+
+  mem::guard_t guard_;
+  mem::vector_t<entry_t> entries_;
+  mem::index_t<entry_t> by_vertex_;
+  mem::ref_t<edge_t> edge_;
+};
+
+}  // namespace tr::graph

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <tracer/mem/draw.hpp>
+#include <tracer/mem/placement.hpp>
+#include <tracer/mem/ref_count.hpp>
+#include <tracer/wire/header.hpp>
+
+namespace tr::graph {
+
+/// What a publish stores and delivers: one TLV's payload behind its own count, in one block.
+/// It is immutable once another thread can see it.
+class value_t {
+ public:
+  static constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
+
+  /// A VALUE of `size` bytes still to fill, of which number `aligned_at` is aligned; or null.
+  [[nodiscard]] static value_t* allocate(mem::block_source_t& source, std::size_t size,
+                                         std::size_t aligned_at = 0) noexcept {
+    const std::size_t offset = mem::payload_offset<value_t>(aligned_at);
+    void* block = size <= mem::kMaxBlockBytes - offset ? mem::draw(source, offset + size) : nullptr;
+    return block ? new (block) value_t(source, offset, size) : nullptr;
+  }
+
+  [[nodiscard]] static value_t* copy(mem::block_source_t& source, wire::header_t header,
+                                     bytes_t payload) noexcept {
+    value_t* value = allocate(source, payload.size());
+    if (!value) return nullptr;
+    copy_bytes(value->fill().data(), payload);
+    value->narrow(0, header);
+    return value;
+  }
+
+  [[nodiscard]] mut_bytes_t fill() noexcept {
+    return {reinterpret_cast<std::byte*>(this) + offset_, header_.length};
+  }
+
+  /// Becomes the TLV whose payload starts `skip` bytes into the present one.
+  void narrow(std::size_t skip, wire::header_t header) noexcept {
+    offset_ += static_cast<std::uint32_t>(skip);
+    header_ = header;
+  }
+
+  [[nodiscard]] wire::header_t header() const noexcept { return header_; }
+  [[nodiscard]] bytes_t payload() const noexcept {
+    return {reinterpret_cast<const std::byte*>(this) + offset_, header_.length};
+  }
+  [[nodiscard]] mem::block_source_t& source() const noexcept { return *source_; }
+  /// The memory that holding this value keeps in use.
+  [[nodiscard]] std::size_t footprint() const noexcept { return mem::footprint(block_bytes_); }
+
+  void retain(std::size_t count = 1) const noexcept { refs_.add(count); }
+  void release(std::size_t count = 1) const noexcept {
+    if (refs_.drop(count)) mem::give_back(*source_, const_cast<value_t*>(this), block_bytes_);
+  }
+  /// As `retain`, for a caller whose own reference no other thread is borrowing.
+  void retain_unshared(std::size_t count) const noexcept {
+    if (refs_.load() == 1) {
+      refs_.reset(1 + count);
+    } else {
+      refs_.add(count);
+    }
+  }
+
+  /// A value on loan has one owner, so its count is free to remember the lender until `end_loan`.
+  void begin_loan(void* lender) noexcept { refs_.reset(std::bit_cast<std::size_t>(lender)); }
+  [[nodiscard]] void* end_loan() noexcept {
+    void* lender = std::bit_cast<void*>(refs_.load());
+    refs_.reset(1);
+    return lender;
+  }
+
+ private:
+  value_t(mem::block_source_t& source, std::size_t offset, std::size_t size) noexcept
+      : source_(&source),
+        header_(wire::header_t::of(wire::type_t::value, size)),
+        block_bytes_(static_cast<std::uint32_t>(offset + size)),
+        offset_(static_cast<std::uint32_t>(offset)) {}
+
+  mutable mem::ref_count_t<> refs_;
+  mem::block_source_t* source_;
+  wire::header_t header_;
+  std::uint32_t block_bytes_;
+  std::uint32_t offset_;
+};
+
+using value_ref_t = mem::ref_t<const value_t>;
+
+}  // namespace tr::graph

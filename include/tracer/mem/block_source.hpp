@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+namespace tr::mem {
+
+/// Where all memory comes from. Blocks are aligned for any C type, and are released with the size
+/// they were asked for, so no source needs a header of its own.
+class block_source_t {
+ public:
+  block_source_t(const block_source_t&) = delete;
+  block_source_t& operator=(const block_source_t&) = delete;
+
+  /// A block of `size` bytes, or null.
+  [[nodiscard]] virtual void* try_alloc(std::size_t size) noexcept = 0;
+  virtual void release(void* block, std::size_t size) noexcept = 0;
+
+ protected:
+  constexpr block_source_t() = default;
+  ~block_source_t() = default;
+};
+
+}  // namespace tr::mem

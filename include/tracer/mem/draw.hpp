@@ -1,0 +1,45 @@
+#pragma once
+
+#include <new>
+#include <tracer/config.hpp>
+#include <tracer/mem/block_source.hpp>
+#include <utility>
+
+namespace tr::mem {
+
+/// `source.try_alloc`, inlined when `source` is the target's usual one.
+[[nodiscard]] inline void* draw(block_source_t& source, std::size_t size) noexcept {
+  if (auto* usual = config_t::as_usual_source(source)) [[likely]] {
+    return usual->try_alloc(size);
+  }
+  return source.try_alloc(size);
+}
+
+inline void give_back(block_source_t& source, void* block, std::size_t size) noexcept {
+  if (auto* usual = config_t::as_usual_source(source)) [[likely]] {
+    usual->release(block, size);
+  } else {
+    source.release(block, size);
+  }
+}
+
+/// A new `T` followed by `extra` bytes, or null.
+template <class T, class... Args>
+[[nodiscard]] T* create_with(block_source_t& source, std::size_t extra, Args&&... args) noexcept {
+  void* block = draw(source, sizeof(T) + extra);
+  return block ? new (block) T(std::forward<Args>(args)...) : nullptr;
+}
+
+template <class T, class... Args>
+[[nodiscard]] T* create(block_source_t& source, Args&&... args) noexcept {
+  return create_with<T>(source, 0, std::forward<Args>(args)...);
+}
+
+template <class T>
+void destroy(block_source_t& source, const T* object, std::size_t extra = 0) noexcept {
+  if (!object) return;
+  object->~T();
+  give_back(source, const_cast<T*>(object), sizeof(T) + extra);
+}
+
+}  // namespace tr::mem

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <tracer/wire/grammar.hpp>
+
+namespace tr::wire {
+
+/// One TLV in place. It borrows the bytes it was read from; a default one stands for "absent".
+struct tlv_t {
+  header_t header{};
+  const std::byte* start = nullptr;
+
+  explicit operator bool() const noexcept { return header.type != type_t{}; }
+  [[nodiscard]] bool is(type_t type) const noexcept { return header.type == type; }
+  [[nodiscard]] bool is_structured() const noexcept { return header.has(opt::kStructured); }
+  [[nodiscard]] bytes_t body() const noexcept {
+    return *this ? bytes_t(start + header.size(), header.length) : bytes_t();
+  }
+  [[nodiscard]] bytes_t whole() const noexcept {
+    return {start, static_cast<std::size_t>(header.total_size())};
+  }
+  [[nodiscard]] bytes_t timestamp() const noexcept {
+    return {start + header.size() + header.length, header.timestamp_size()};
+  }
+
+  /// The number in a VALUE of exactly this width.
+  template <std::integral T>
+  [[nodiscard]] std::optional<T> number() const noexcept {
+    if (!is(type_t::value) || header.length != sizeof(T)) return std::nullopt;
+    return load<T>(body().data());
+  }
+};
+
+/// Steps over TLVs that lie back to back, checking each one's header, extent and CRC.
+class reader_t {
+ public:
+  explicit reader_t(bytes_t bytes) noexcept : rest_(bytes) {}
+  /// The children of `parent`; an opaque TLV has none.
+  explicit reader_t(const tlv_t& parent) noexcept
+      : rest_(parent.is_structured() ? parent.body() : bytes_t()) {}
+
+  /// The next TLV; absent at the end, or at a fault, which `status` then gives.
+  [[gnu::always_inline]] tlv_t next() noexcept {
+    if (rest_.empty()) return {};
+    flat_cursor_t cursor(rest_);
+    tlv_t tlv{.start = rest_.data()};
+    status_ = read_header(cursor, 0, rest_.size(), tlv.header);
+    if (failed(status_)) [[unlikely]] {
+      rest_ = {};
+      return {};
+    }
+    rest_ = rest_.subspan(static_cast<std::size_t>(tlv.header.total_size()));
+    return tlv;
+  }
+
+  [[nodiscard]] bytes_t rest() const noexcept { return rest_; }
+  [[nodiscard]] status_t status() const noexcept { return status_; }
+
+ private:
+  bytes_t rest_;
+  status_t status_ = status_t::ok;
+};
+
+/// The first child of `parent` with this type.
+tlv_t find_child(const tlv_t& parent, type_t type) noexcept;
+
+/// The last value for `key` among the pairs in `parent` that has this type and, if given, width.
+tlv_t find_pair(const tlv_t& parent, std::string_view key, type_t type,
+                std::optional<std::size_t> width = std::nullopt) noexcept;
+
+template <std::integral T>
+std::optional<T> find_number(const tlv_t& parent, std::string_view key) noexcept {
+  return find_pair(parent, key, type_t::value, sizeof(T)).template number<T>();
+}
+
+/// The failure that a STATUS, or a bare ERROR, names.
+status_t read_error(const tlv_t& payload) noexcept;
+
+}  // namespace tr::wire

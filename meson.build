@@ -1,0 +1,13 @@
+project('tracer', 'c', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['buildtype=release', 'warning_level=2', 'c_std=gnu11', 'b_ndebug=if-release'])
+
+cpp = meson.get_compiler('cpp')
+on_linux = host_machine.system() == 'linux'
+
+# Meson 1.0 does not know C++23, so each target asks for it.
+cpp23 = ['-std=c++23']
+core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
+
+subdir('src')

@@ -1,0 +1,140 @@
+#include <tracer/graph/backlog.hpp>
+
+namespace tr::graph {
+namespace {
+
+// The pool is told in steps, so that backlogs seldom touch its shared counter.
+constexpr std::size_t kReserveStep = std::size_t{8} << 10;
+
+std::size_t charge(const entry_t& entry) noexcept {
+  return entry.value->footprint() + sizeof(entry_t);
+}
+
+// Only the lock's holder writes, so no read-modify-write is needed.
+void add(std::atomic<std::size_t>& counter, std::size_t amount) noexcept {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+backlog_t::~backlog_t() { clear(); }
+
+void backlog_t::clear() noexcept {
+  while (!empty()) pop().release();
+  settle();
+}
+
+void backlog_t::offer(delivery_t& delivery) noexcept {
+  const origin_t* origin = delivery.path();
+  if (!origin) {
+    lose(1 + delivery.lost);
+    delivery.lagged = true;
+    return;
+  }
+  delivery.value->retain();
+  origin->retain();
+  const entry_t entry{delivery.value, origin, delivery.lost + take_unreported(),
+                      (delivery.flags & sample_t::kResumed) != 0,
+                      delivery.has(delivery_t::kSnapshot)};
+  if (mode_ == mode_t::latest) {
+    mark(entry, delivery.is_stale() && !entry.snapshot);
+    return;
+  }
+
+  // However many writers insist, the node's memory stays bounded.
+  const bool must_queue = delivery.has(delivery_t::kMustQueue) &&
+                          pool_.reserved.load(std::memory_order_relaxed) / 2 <= pool_.limit;
+  const bool superseded =
+      !marks_.empty() && !must_queue && delivery.is_stale() && marks_by_path_.find(origin->key());
+  if (!superseded && promote_marks(must_queue) && (must_queue || fits(entry.value->footprint())) &&
+      enqueue(entry)) {
+    ++size_;
+    return;
+  }
+  delivery.lagged = true;
+  mark(entry, delivery.is_stale() && !entry.snapshot);
+}
+
+bool backlog_t::enqueue(const entry_t& entry) noexcept {
+  if (!queue_.push_back(entry)) return false;
+  add(queued_, 1);
+  add(bytes_, charge(entry));
+  if (bytes() > reserved_) {
+    const std::size_t more = bytes() - reserved_ + kReserveStep;
+    pool_.reserved.fetch_add(more, std::memory_order_relaxed);
+    reserved_ += more;
+  }
+  return true;
+}
+
+// True once no mark is left ahead of a new value.
+bool backlog_t::promote_marks(bool must_queue) noexcept {
+  while (const mark_t* oldest = marks_.front()) {
+    if (!must_queue && !fits(oldest->entry.value->footprint())) return false;
+    if (!enqueue(oldest->entry)) return false;
+    (void)unmark_oldest();
+  }
+  return true;
+}
+
+void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
+  if (mark_t* held = marks_by_path_.find(entry.origin->key())) {
+    entry_t older = entry;
+    if (!stale) std::swap(older, held->entry);
+    held->entry.lost += older.lost + (mode_ == mode_t::every ? 1 : 0);
+    held->entry.resumed |= older.resumed;
+    older.release();
+    return;
+  }
+  if (stale && mode_ == mode_t::latest) {
+    lose(entry.lost);
+    entry.release();
+    return;
+  }
+  mark_t* fresh = stale ? nullptr : mem::create<mark_t>(pool_.source, entry);
+  if (!fresh || !marks_by_path_.insert(pool_.source, *fresh)) {
+    mem::destroy(pool_.source, fresh);
+    drop(entry);
+    return;
+  }
+  marks_.push_back(*fresh);
+  ++size_;
+}
+
+// No later value need follow this one, so an earlier entry reports it where there is one.
+void backlog_t::drop(const entry_t& entry) noexcept {
+  if (queue_.empty()) {
+    lose(1 + entry.lost);
+  } else {
+    queue_.back().lost += 1 + entry.lost;
+  }
+  entry.release();
+}
+
+entry_t backlog_t::unmark_oldest() noexcept {
+  const mark_t* oldest = marks_.pop_front();
+  const entry_t entry = oldest->entry;
+  marks_by_path_.erase(pool_.source, *oldest);
+  mem::destroy(pool_.source, oldest);
+  return entry;
+}
+
+entry_t backlog_t::pop() noexcept {
+  --size_;
+  if (queue_.empty()) return unmark_oldest();
+  const entry_t entry = queue_.pop_front();
+  add(queued_, -std::size_t{1});
+  add(bytes_, -charge(entry));
+  return entry;
+}
+
+void backlog_t::settle() noexcept {
+  const std::size_t spare = reserved_ - bytes();
+  if (spare > 2 * kReserveStep || (spare != 0 && bytes() == 0)) {
+    pool_.reserved.fetch_sub(spare, std::memory_order_relaxed);
+    reserved_ -= spare;
+  }
+  if (std::exchange(room_wanted_, false)) pool_.on_room();
+}
+
+}  // namespace tr::graph

@@ -1,0 +1,68 @@
+#include <tracer/graph/dispatch.hpp>
+#include <tracer/graph/latch.hpp>
+
+namespace tr::graph {
+
+bool latch_t::cover(const vertex_t& vertex) noexcept {
+  return entries_.push_back({.vertex = &vertex, .stored = {}});
+}
+
+bool latch_t::arm(edge_t& edge) noexcept {
+  for (entry_t& entry : entries_) {
+    if (!by_vertex_.insert(entries_.source(), entry)) return false;
+  }
+  edge_ = mem::ref_t<edge_t>::retain(&edge);
+  edge.latch = this;
+  edge.state.fetch_or(edge_t::kLatching);
+  return true;
+}
+
+void latch_t::run() noexcept {
+  const section_t section;
+  const bool nested = std::exchange(reclaimer_t::self().in_snapshot, true);
+  for (entry_t& entry : entries_) deliver_stored(entry);
+  reclaimer_t::self().in_snapshot = nested;
+  reclaimer_t::retire(*this);
+}
+
+void latch_t::deliver_stored(entry_t& entry) noexcept {
+  {
+    const mem::guard_scope_t lock(guard_);
+    if (entry.phase != phase_t::waiting) return;
+    entry.stored = entry.vertex->slot.load();
+    entry.phase = entry.stored ? phase_t::delivering : phase_t::live;
+    if (!entry.stored) return;
+  }
+  delivery_t delivery(*entry.stored, *entry.vertex, delivery_t::kSnapshot);
+  deliver(*edge_, delivery);
+  const mem::guard_scope_t lock(guard_);
+  entry.phase = phase_t::delivered;
+}
+
+bool latch_t::admits(const delivery_t& delivery) noexcept {
+  if (delivery.has(delivery_t::kSnapshot)) return true;
+  entry_t* entry = by_vertex_.find(mem::key_bytes(delivery.vertex));
+  if (!entry) return true;
+  for (;; config_t::pause()) {
+    const mem::guard_scope_t lock(guard_);
+    if (entry->phase == phase_t::waiting) entry->phase = phase_t::live;
+    if (entry->phase == phase_t::live) return true;
+    if (delivery.value == entry->stored.get()) return std::exchange(entry->skipped_twin, true);
+    if (entry->vertex->slot.peek() == entry->stored.get()) return false;  // older than it
+    // A newer value waits out that one callback, unless waiting could close a cycle.
+    if (entry->phase == phase_t::delivered || reclaimer_t::self().in_snapshot) return true;
+  }
+}
+
+void latch_t::reclaim() noexcept {
+  if (!edge_->is(edge_t::kLatching)) {
+    mem::destroy(entries_.source(), this);
+    return;
+  }
+  // Publishers that began meanwhile may be looking at it, so it takes a second grace period.
+  const section_t section;
+  edge_->state.fetch_and(static_cast<std::uint8_t>(~edge_t::kLatching));
+  reclaimer_t::retire(*this);
+}
+
+}  // namespace tr::graph

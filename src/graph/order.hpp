@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <tracer/graph/vertex.hpp>
+#include <tracer/mem/vector.hpp>
+
+namespace tr::graph {
+
+/// Visits the visible children of `parent` in key order: shorter names first, then by byte value.
+/// False if memory ran out, or as soon as `visit` returns false. Needs the graph's guard.
+template <class Visit>
+bool for_each_child(mem::block_source_t& source, const vertex_t& parent, Visit visit) noexcept {
+  mem::vector_t<const vertex_t*> children(source);
+  if (!children.reserve_more(parent.children.size())) return false;
+  parent.children.for_each([&](const vertex_t& child) {
+    if (child.is_visible()) (void)children.push_back(&child);
+  });
+  std::ranges::sort(children, {}, [](const vertex_t* child) {
+    return std::pair(child->name().size(), as_text(child->name()));
+  });
+  return std::ranges::all_of(children, [&](const vertex_t* child) { return visit(*child); });
+}
+
+}  // namespace tr::graph

@@ -1,0 +1,17 @@
+core_sources = []
+subdir('view')
+subdir('wire')
+subdir('graph')
+
+# The target's `tracer/config.hpp`, and what it refers to.
+subdir(on_linux ? 'os' : 'bare')
+
+core_includes = [include_directories('../include'), target_includes]
+core = static_library('tracer-core', core_sources + target_sources,
+  include_directories: core_includes,
+  cpp_args: core_args + target_args,
+  dependencies: target_deps,
+  gnu_symbol_visibility: 'hidden')
+core_dep = declare_dependency(link_with: core,
+  include_directories: core_includes,
+  dependencies: target_deps)

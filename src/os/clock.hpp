@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+
+namespace tr::os {
+
+inline constexpr std::int64_t kMicrosecond = 1000;
+inline constexpr std::int64_t kMillisecond = 1000 * kMicrosecond;
+inline constexpr std::int64_t kSecond = 1000 * kMillisecond;
+inline constexpr std::int64_t kNever = INT64_MAX;
+
+/// Nanoseconds on a clock that never steps.
+inline std::int64_t now() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (time.tv_sec * kSecond) + time.tv_nsec;
+}
+
+/// When a timeout that starts now ends. A negative one never does, and 0 already has.
+inline std::int64_t deadline_after(std::int64_t timeout) noexcept {
+  if (timeout == 0) return 0;
+  return timeout < 0 || timeout > kNever / 2 ? kNever : now() + timeout;
+}
+
+inline timespec to_timespec(std::int64_t time) noexcept {
+  return {.tv_sec = static_cast<time_t>(time / kSecond),
+          .tv_nsec = static_cast<long>(time % kSecond)};
+}
+
+}  // namespace tr::os

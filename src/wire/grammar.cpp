@@ -1,0 +1,91 @@
+#include <tracer/wire/grammar.hpp>
+
+namespace tr::wire {
+namespace {
+
+struct open_node_t {
+  std::size_t parent_end;  ///< where the enclosing body ends
+  std::size_t resume;      ///< where this node's trailer ends
+};
+
+// Deep enough for the protocol's own shapes without drawing memory.
+class open_nodes_t {
+ public:
+  open_nodes_t(mem::block_source_t& source, std::size_t budget) noexcept
+      : deep_(source), max_deep_(budget / sizeof(open_node_t)) {}
+
+  [[nodiscard]] bool empty() const noexcept { return depth_ == 0; }
+
+  [[nodiscard]] bool push(open_node_t node) noexcept {
+    if (depth_ < shallow_.size()) {
+      shallow_[depth_] = node;
+    } else if (deep_.size() >= max_deep_ || !deep_.push_back(node)) {
+      return false;
+    }
+    ++depth_;
+    return true;
+  }
+
+  open_node_t pop() noexcept {
+    if (--depth_ < shallow_.size()) return shallow_[depth_];
+    const open_node_t node = deep_.back();
+    deep_.truncate(deep_.size() - 1);
+    return node;
+  }
+
+ private:
+  std::array<open_node_t, 8> shallow_{};
+  mem::vector_t<open_node_t> deep_;
+  std::size_t max_deep_;
+  std::size_t depth_ = 0;
+};
+
+template <class Cursor>
+status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budget) noexcept {
+  // Each nested CRC rereads its children, so depth alone could make the work quadratic.
+  constexpr std::uint64_t kMaxCrcPasses = 16;
+  const std::uint64_t max_crc_bytes = (kMaxCrcPasses * cursor.size()) + budget;
+  std::uint64_t crc_bytes = 0;
+
+  open_nodes_t open(source, budget);
+  std::size_t at = 0;
+  std::size_t end = cursor.size();
+  do {
+    header_t header{};
+    if (const status_t status = read_header(cursor, at, end - at, header); failed(status)) {
+      return status;
+    }
+    const std::size_t after = at + static_cast<std::size_t>(header.total_size());
+    if (at == 0 && after != end) return status_t::frame_invalid;
+    if (header.has(opt::kCrc)) crc_bytes += header.length;
+    if (crc_bytes > max_crc_bytes) return status_t::too_deep;
+
+    if (header.has(opt::kStructured)) {
+      if (!open.push({end, after})) return status_t::too_deep;
+      at += header.size();
+      end = at + header.length;
+    } else {
+      at = after;
+    }
+    while (at == end && !open.empty()) {
+      const open_node_t closed = open.pop();
+      at = closed.resume;
+      end = closed.parent_end;
+    }
+  } while (at != end);
+  return status_t::ok;
+}
+
+}  // namespace
+
+status_t check_tree(bytes_t frame, mem::block_source_t& source, std::size_t budget) noexcept {
+  return walk_tree(flat_cursor_t(frame), source, budget);
+}
+
+status_t check_tree(const view::rope_t& frame, mem::block_source_t& source,
+                    std::size_t budget) noexcept {
+  if (!frame.is_host()) return status_t::frame_invalid;
+  return walk_tree(rope_cursor_t(frame), source, budget);
+}
+
+}  // namespace tr::wire

@@ -1,0 +1,46 @@
+#include <tracer/wire/crc.hpp>
+#include <tracer/wire/writer.hpp>
+
+namespace tr::wire {
+
+std::byte* writer_t::extend(std::size_t size) noexcept {
+  std::byte* added = ok_ && size <= limit_ - buffer_.size() ? buffer_.extend(size) : nullptr;
+  ok_ = added != nullptr;
+  return added;
+}
+
+void writer_t::raw(bytes_t bytes) noexcept {
+  if (bytes.empty()) return;
+  if (std::byte* to = extend(bytes.size())) copy_bytes(to, bytes);
+}
+
+void writer_t::tlv(header_t header, bytes_t body, bytes_t timestamp) noexcept {
+  std::byte* to = extend(header.size() + body.size() + timestamp.size() + header.crc_size());
+  if (!to) return;
+  std::byte* start = header.write(to);
+  std::byte* end = copy_bytes(copy_bytes(start, body), timestamp);
+  if (!header.has(opt::kCrc)) return;
+  if (header.has(opt::kShortCrc)) {
+    store(end, crc16({start, end}));
+  } else {
+    store(end, crc32c({start, end}));
+  }
+}
+
+void writer_t::error(status_t status) noexcept {
+  const auto code = static_cast<std::uint16_t>(-static_cast<std::int32_t>(status));
+  nest(type_t::status, [&] { nest(type_t::error, [&] { number(code); }); });
+}
+
+void writer_t::close(type_t type, std::size_t start) noexcept {
+  if (!ok_) return;
+  const std::size_t body = start + kMinHeaderBytes;
+  const header_t header = header_t::of(type, buffer_.size() - body, opt::kStructured);
+  if (header.size() != kMinHeaderBytes) {
+    if (!extend(header.size() - kMinHeaderBytes)) return;
+    std::memmove(&buffer_[start + header.size()], &buffer_[body], header.length);
+  }
+  header.write(&buffer_[start]);
+}
+
+}  // namespace tr::wire
