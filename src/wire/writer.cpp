@@ -4,13 +4,11 @@
 namespace tr::wire {
 
 std::byte* writer_t::extend(std::size_t size) noexcept {
-  std::byte* added = ok_ && size <= limit_ - buffer_.size() ? buffer_.extend(size) : nullptr;
-  ok_ = added != nullptr;
-  return added;
+  ok_ = ok_ && size <= limit_ - buffer_.size() && buffer_.reserve_more(size);
+  return ok_ ? buffer_.extend(size) : nullptr;
 }
 
 void writer_t::raw(bytes_t bytes) noexcept {
-  if (bytes.empty()) return;
   if (std::byte* to = extend(bytes.size())) copy_bytes(to, bytes);
 }
 

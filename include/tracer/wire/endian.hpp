@@ -24,7 +24,7 @@ std::byte* store(std::byte* to, T number) noexcept {
 /// An integer of any width: a short one is zero-extended, a long one cut.
 inline std::uint64_t load_any(bytes_t bytes) noexcept {
   std::uint64_t number = 0;
-  copy_bytes(reinterpret_cast<std::byte*>(&number), bytes.size() > 8 ? bytes.first(8) : bytes);
+  if (!bytes.empty()) std::memcpy(&number, bytes.data(), bytes.size() > 8 ? 8 : bytes.size());
   return number;
 }
 
