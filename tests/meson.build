@@ -1,1 +1,10 @@
 cmocka = dependency('cmocka', required: get_option('tests'), disabler: true)
+# Tests are many and short, so compiling them costs more than running them.
+test_options = ['optimization=1']
+
+subdir('support')
+subdir('mem')
+subdir('view')
+subdir('wire')
+subdir('os')
+subdir('conformance')
