@@ -2,6 +2,7 @@ core_sources = []
 subdir('view')
 subdir('wire')
 subdir('graph')
+subdir('net')
 
 # The target's `tracer/config.hpp`, and what it refers to.
 subdir(on_linux ? 'os' : 'bare')

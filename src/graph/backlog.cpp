@@ -33,26 +33,27 @@ void backlog_t::offer(delivery_t& delivery) noexcept {
   }
   delivery.value->retain();
   origin->retain();
-  const entry_t entry{delivery.value, origin, delivery.lost + take_unreported(),
-                      (delivery.flags & sample_t::kResumed) != 0,
-                      delivery.has(delivery_t::kSnapshot)};
-  if (mode_ == mode_t::latest) {
-    mark(entry, delivery.is_stale() && !entry.snapshot);
-    return;
-  }
+  const bool stale = !delivery.has(delivery_t::kSnapshot) && delivery.is_stale();
+  if (!offer(entry_t::of(delivery, *origin), stale)) delivery.lagged = true;
+}
 
+bool backlog_t::offer(entry_t entry, bool stale) noexcept {
+  entry.lost += take_unreported();
+  if (mode_ == mode_t::latest) {
+    mark(entry, stale);
+    return true;
+  }
   // However many writers insist, the node's memory stays bounded.
-  const bool must_queue = delivery.has(delivery_t::kMustQueue) &&
+  const bool must_queue = entry.has(delivery_t::kMustQueue) &&
                           pool_.reserved.load(std::memory_order_relaxed) / 2 <= pool_.limit;
-  const bool superseded =
-      !marks_.empty() && !must_queue && delivery.is_stale() && marks_by_path_.find(origin->key());
+  const bool superseded = stale && !must_queue && marks_by_path_.find(entry.origin->key());
   if (!superseded && promote_marks(must_queue) && (must_queue || fits(entry.value->footprint())) &&
       enqueue(entry)) {
     ++size_;
-    return;
+    return true;
   }
-  delivery.lagged = true;
-  mark(entry, delivery.is_stale() && !entry.snapshot);
+  mark(entry, stale);
+  return false;
 }
 
 bool backlog_t::enqueue(const entry_t& entry) noexcept {
@@ -82,7 +83,7 @@ void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
     entry_t older = entry;
     if (!stale) std::swap(older, held->entry);
     held->entry.lost += older.lost + (mode_ == mode_t::every ? 1 : 0);
-    held->entry.resumed |= older.resumed;
+    held->entry.flags |= older.flags;
     older.release();
     return;
   }

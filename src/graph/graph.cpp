@@ -102,8 +102,7 @@ graph_t::found_t graph_t::find(bytes_t key) noexcept {
   vertex_t* vertex = deepest(key);
   if (!key.empty()) return {};
   return {.vertex = vertex->is_visible() ? vertex : nullptr,
-          .registered = vertex->standing == standing_t::registered,
-          .occupied = true};
+          .registered = vertex->standing == standing_t::registered};
 }
 
 graph_t::found_t graph_t::survey(bytes_t key) noexcept {
@@ -117,6 +116,13 @@ graph_t::found_t graph_t::survey(bytes_t key) noexcept {
     });
   }
   return found;
+}
+
+std::size_t graph_t::count_missing(bytes_t key) noexcept {
+  const mem::guard_scope_t lock(guard_);
+  std::size_t missing = 0;
+  for (deepest(key); !key.empty(); wire::pop_segment(key)) ++missing;
+  return missing;
 }
 
 status_t graph_t::attach(bytes_t key, edge_t& edge, start_t start) noexcept {

@@ -56,9 +56,13 @@ void reclaimer_t::defer(retirable_t& object) noexcept {
   object.next_retired_ = std::exchange(self().deferred, &object);
 }
 
-bool reclaimer_t::is_running(const void* edge) noexcept {
+void reclaimer_t::synchronize() noexcept {
   const mem::guard_scope_t lock(registry.guard);
   fence_participants();
+}
+
+bool reclaimer_t::is_running(const void* edge) noexcept {
+  const mem::guard_scope_t lock(registry.guard);
   for (const participant_t& thread : registry.threads) {
     if (thread.depth.load(std::memory_order_acquire) > config_t::kTrackedDepth) return true;
     for (const auto& running : thread.running) {

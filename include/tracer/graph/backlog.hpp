@@ -19,8 +19,14 @@ struct entry_t {
   const value_t* value;
   const origin_t* origin;
   std::uint64_t lost : 56;
-  std::uint64_t resumed : 1;
-  std::uint64_t snapshot : 1;
+  std::uint64_t flags : 2;   ///< the sample's
+  std::uint64_t traits : 6;  ///< the delivery's
+
+  /// An entry that borrows the delivery's references.
+  static entry_t of(const delivery_t& delivery, const origin_t& origin) noexcept {
+    return {delivery.value, &origin, delivery.lost, delivery.flags, delivery.traits};
+  }
+  [[nodiscard]] bool has(delivery_t::trait_t trait) const noexcept { return (traits & trait) != 0; }
 
   void release() const noexcept {
     value->release();
@@ -64,6 +70,8 @@ class backlog_t {
 
   /// Queues or marks the value, and sets `delivery.lagged` if it did not fit.
   void offer(delivery_t& delivery) noexcept;
+  /// The same for an entry whose references it takes. False if it did not fit.
+  bool offer(entry_t entry, bool stale = false) noexcept;
   /// Takes the oldest entry of a backlog that is not empty.
   [[nodiscard]] entry_t pop() noexcept;
   /// After a run of pops: gives memory back to the pool and tells whoever asked for room.
@@ -72,6 +80,7 @@ class backlog_t {
 
   /// Counts values that are lost for good, for the next entry to report.
   void lose(std::uint64_t count) noexcept { unreported_ += count; }
+  [[nodiscard]] bool has_unreported() const noexcept { return unreported_ != 0; }
   [[nodiscard]] std::uint64_t take_unreported() noexcept { return std::exchange(unreported_, 0); }
 
  private:

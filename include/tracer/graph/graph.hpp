@@ -36,12 +36,14 @@ class graph_t {
     vertex_t* vertex = nullptr;  ///< null unless it is visible
     bool registered = false;
     bool subscribed_locally = false;  ///< the application subscribes at or above the key
-    bool occupied = false;            ///< a vertex or subscription is at or below the key
     std::size_t subscribers = 0;
   };
   [[nodiscard]] found_t find(bytes_t key) noexcept;
   /// As `find`, and also counts the edges that cover the key.
   [[nodiscard]] found_t survey(bytes_t key) noexcept;
+
+  /// How many vertices opening `key` would add.
+  [[nodiscard]] std::size_t count_missing(bytes_t key) noexcept;
 
   /// Puts `edge` on the vertex at `key`, which need not exist yet. If it starts with stored values,
   /// the caller must then call `edge.latch->run()`.

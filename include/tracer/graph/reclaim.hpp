@@ -60,7 +60,9 @@ class reclaimer_t {
   /// Reclaims `object` on this thread when its outermost section ends. Call it inside one.
   static void defer(retirable_t& object) noexcept;
 
-  /// Whether any thread is calling `edge`, which must already be closed to new calls.
+  /// Makes every thread see the edges closed so far, and this one see which they are calling.
+  static void synchronize() noexcept;
+  /// Whether any thread is calling `edge`, which was closed before a `synchronize`.
   static bool is_running(const void* edge) noexcept;
   /// Whether this thread is inside a call to some edge.
   static bool in_callback() noexcept;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <tracer/graph/backlog.hpp>
+#include <tracer/mem/list.hpp>
+
+namespace tr::net {
+
+class peer_t;
+struct ready_tag_t;
+
+/// Values on their way to one peer: straight onto the link while there is credit and room, through
+/// a backlog otherwise. Its peer's guard is held for every call unless one says otherwise.
+class flow_t : public mem::list_node_t<ready_tag_t> {
+ public:
+  /// How far a flush has got.
+  enum class progress_t : std::uint8_t { done, waiting, polling };
+
+  [[nodiscard]] peer_t& peer() const noexcept { return peer_; }
+
+  /// Sends a share of the backlog. True if it could send more.
+  bool pump() noexcept;
+
+  /// Asks the peer to confirm all that was accepted so far, and returns how much that is.
+  [[nodiscard]] std::uint64_t request_confirmation() noexcept;
+  [[nodiscard]] virtual progress_t progress(std::uint64_t accepted) noexcept;
+
+  /// Keep the flow alive, with no guard.
+  virtual void hold() noexcept = 0;
+  virtual void let_go() noexcept = 0;
+
+ protected:
+  flow_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit,
+         graph::backlog_t::mode_t mode, std::int64_t credit) noexcept
+      : peer_(peer), backlog_(pool, limit, mode), credit_(credit) {}
+  ~flow_t() = default;
+
+  [[nodiscard]] inline bool can_send() const noexcept;
+  /// Takes the guard itself, and only when the backlog looks full.
+  [[nodiscard]] bool backlog_has_room(std::size_t bytes) noexcept;
+  /// After the backlog or the credit grew.
+  void resume() noexcept;
+  /// Drops the backlog; nothing more is sent.
+  void end() noexcept;
+
+  /// Puts one value on the link, and charges for it. The entry keeps its references.
+  virtual void emit(const graph::entry_t& entry) noexcept = 0;
+  /// Sends whatever will make `confirmed_` catch up with `sent_`.
+  virtual void seek_confirmation() noexcept {}
+
+  peer_t& peer_;
+  graph::backlog_t backlog_;
+  std::int64_t credit_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t confirmed_ = 0;
+  std::uint64_t wanted_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace tr::net

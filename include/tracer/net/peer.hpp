@@ -1,0 +1,93 @@
+#pragma once
+
+#include <tracer/net/link.hpp>
+#include <tracer/net/outbox.hpp>
+#include <tracer/net/reply_queue.hpp>
+
+namespace tr::net {
+
+class feed_t;
+class leg_t;
+class request_t;
+class router_t;
+class stand_in_t;
+struct busy_tag_t;
+struct of_peer_tag_t;
+struct parked_tag_t;
+
+/// What a peer may ask of this node. Each includes those before it.
+enum class rights_t : std::uint8_t { none, read, write, admin };
+
+/// Another node, as mounted in this one's tree. It outlives its connections if it is dialled.
+///
+/// Three kinds of state live here. `guard` covers the sending side. The router's guard, taken
+/// first, covers what is asked of the peer. The rest belongs to the receiving thread: the one
+/// thread at a time that feeds the router frames, link changes and time.
+class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag_t> {
+ public:
+  enum class kind_t : std::uint8_t {
+    bus,  ///< no node, but a mount that others appear below
+    dialled,
+    accepted,
+    member,
+  };
+  enum class state_t : std::uint8_t {
+    pending,  ///< its first connection is still being made
+    up,
+    down,
+    gone,
+  };
+
+  peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_t rights) noexcept;
+
+  [[nodiscard]] bytes_t index_key() const noexcept { return mount->key(); }
+  [[nodiscard]] bool is_member() const noexcept { return kind == kind_t::member; }
+  /// `path` as the peer knows it.
+  [[nodiscard]] bytes_t strip_mount(const graph::origin_t& path) const noexcept {
+    return path.key().subspan(mount->key().size());
+  }
+
+  /// Moves backlogs onto the link, in turn, until it is congested. Needs `guard`.
+  void pump() noexcept;
+
+  void retain() noexcept { refs_.add(); }
+  void release() noexcept {
+    if (refs_.drop()) mem::destroy(source, this);
+  }
+
+  router_t& router;
+  mem::block_source_t& source;
+  const graph::origin_ref_t mount;
+  const kind_t kind;
+  const rights_t rights;
+  const std::size_t max_frame;
+
+  mem::guard_t guard;
+  link_t* link = nullptr;  ///< changed with both guards held
+  mem::list_t<flow_t, ready_tag_t> ready;
+  mem::list_t<feed_t> feeds;
+  stand_in_t* stand_in = nullptr;  ///< until a member that we joined has sent its subscriptions
+  outbox_t outbox;
+  reply_queue_t replies;
+  std::size_t reply_debt = 0;  ///< bytes that its requests have queued on the link
+
+  state_t state = state_t::pending;
+  mem::list_t<leg_t, of_peer_tag_t> legs;
+  mem::list_t<leg_t, parked_tag_t> parked_legs;
+  mem::list_t<request_t> requests;
+  std::size_t unanswered_legs = 0;
+
+  std::size_t feed_count = 0;
+  std::size_t vertices_created = 0;
+
+ private:
+  mem::ref_count_t<> refs_;
+};
+
+using peer_ref_t = mem::ref_t<peer_t>;
+
+inline bool flow_t::can_send() const noexcept {
+  return credit_ > 0 && peer_.link && !peer_.link->is_congested();
+}
+
+}  // namespace tr::net

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <tracer/graph/graph.hpp>
+#include <tracer/net/subscription.hpp>
+
+namespace tr::net {
+
+struct limits_t {
+  std::size_t max_frame = std::size_t{16} << 20;
+  std::size_t max_value = graph::value_t::kMaxBytes;
+  std::size_t backlog = std::size_t{64} << 20;
+  std::size_t node_backlog = std::size_t{512} << 20;
+  /// A network peer's subscriptions, open requests and created vertices, each.
+  std::uint32_t max_per_peer = 65536;
+};
+
+/// Values that did not arrive, kept until a flush reports them.
+struct failure_t {
+  status_t status = status_t::ok;
+  graph::origin_ref_t path;  ///< the vertex that refused a write, or the mount of a broken link
+  std::uint64_t count = 0;   ///< writes, where that is known
+};
+
+struct router_hooks_t {
+  /// Asks for a call to `service` at a time, 0 meaning soon. It may run with locks held.
+  hook_t<instant_t> schedule;
+  /// Keep the router and its graph alive for work that ends after a grace period.
+  hook_t<> retain;
+  hook_t<> release;
+};
+
+/// A node's peers, and what it has asked of them. It does no I/O: a driver feeds it frames (through
+/// `ingress_t`), link changes and time, from one thread at a time.
+class router_t {
+ public:
+  router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t hooks) noexcept;
+  router_t(const router_t&) = delete;
+  router_t& operator=(const router_t&) = delete;
+
+  [[nodiscard]] graph::graph_t& graph() const noexcept { return graph_; }
+  [[nodiscard]] mem::block_source_t& source() const noexcept { return graph_.source(); }
+  [[nodiscard]] const limits_t& limits() const noexcept { return limits_; }
+  [[nodiscard]] graph::backlog_pool_t& backlogs() noexcept { return backlogs_; }
+  /// Wakes whoever waits for something that has just changed.
+  void announce() const noexcept { graph_.hooks().on_room(); }
+
+  void retain() const noexcept { hooks_.retain(); }
+  void release() const noexcept { hooks_.release(); }
+
+  // ---- Any thread ----
+
+  /// Adds a peer with no link yet. Members and a listener's clients go below a bus; anything else
+  /// needs a path that no vertex, subscription or mount is using.
+  [[nodiscard]] result_t<peer_ref_t> mount(bytes_t key, peer_t::kind_t kind,
+                                           rights_t rights) noexcept;
+  /// The peer or bus whose mount is the longest prefix of `key`, if any.
+  [[nodiscard]] peer_ref_t find_mount(bytes_t key) noexcept;
+  [[nodiscard]] bool is_up(const peer_t& peer) noexcept;
+  /// False without memory.
+  [[nodiscard]] bool list_members(mem::vector_t<peer_ref_t>& out) noexcept;
+  /// Whether every member has sent its subscriptions and acknowledged ours.
+  [[nodiscard]] bool members_have_answered() noexcept;
+
+  /// Takes a reference to `subscription`. On success the caller runs its latch, if it has one.
+  [[nodiscard]] status_t subscribe(subscription_t& subscription, bytes_t key) noexcept;
+  /// Whether a peer has yet to answer it.
+  [[nodiscard]] bool is_expecting(const subscription_t& subscription) noexcept;
+  /// Closes and forgets it, unless that has been done.
+  void unsubscribe(subscription_t& subscription) noexcept;
+
+  /// Closes every subscription and refuses new ones, and peers' writes. Flows carry on.
+  void stop() noexcept;
+  [[nodiscard]] bool has_stopped() const noexcept { return stopped_.load(); }
+  /// After `stop`: forgets one subscription and hands it over; nothing when none is left.
+  [[nodiscard]] mem::ref_t<subscription_t> take_subscription() noexcept;
+
+  /// A backlog may have room: has `service` called if anything here is waiting for some.
+  void on_room() noexcept {
+    if (wants_room_.load()) hooks_.schedule(0);
+  }
+
+  // ---- The receiving thread ----
+
+  void link_up(peer_t& peer, link_t& link) noexcept;
+  /// The link broke, or could not be made. Only a dialled peer stays mounted.
+  void link_down(peer_t& peer) noexcept;
+  void unmount(peer_t& peer) noexcept;
+  void service(instant_t now) noexcept;
+  /// Has `service` look at `peer` at that time, 0 meaning soon and whenever there may be room.
+  void attend(peer_t& peer, instant_t when) noexcept;
+  /// Runs the state callbacks that are due. Call it inside the section they were noted in.
+  void report_states() noexcept;
+
+  // ---- For the router's own parts, with `guard` held ----
+
+  [[nodiscard]] bool enlist(addressee_t& addressee, const peer_t& correspondent) noexcept;
+  void delist(addressee_t& addressee) noexcept;
+  [[nodiscard]] addressee_t* find(std::uint32_t id, const peer_t& from) const noexcept;
+  /// On the receiving thread.
+  void note_state(subscription_t& subscription, status_t state) noexcept;
+  void note_failure(failure_t failure) noexcept;
+  [[nodiscard]] failure_t take_failure() noexcept { return std::exchange(failure_, {}); }
+  [[nodiscard]] const mem::list_t<peer_t>& peers() const noexcept { return peers_; }
+
+  mem::guard_t guard;
+
+ private:
+  struct report_t {
+    subscription_t* subscription;
+    status_t state;
+  };
+
+  [[nodiscard]] peer_t* longest_mount(bytes_t key) const noexcept;
+  [[nodiscard]] bool is_in_use(bytes_t key) noexcept;
+  [[nodiscard]] bool open_legs_to(peer_t& member) noexcept;
+  [[nodiscard]] status_t open_legs(subscription_t& subscription, bytes_t key) noexcept;
+  void close(subscription_t& subscription) noexcept;
+  void disconnect(peer_t& peer, peer_t::state_t state) noexcept;
+  [[nodiscard]] instant_t service(peer_t& peer, instant_t now, bool& wants_room) noexcept;
+
+  graph::graph_t& graph_;
+  limits_t limits_;
+  router_hooks_t hooks_;
+  graph::backlog_pool_t backlogs_;
+  std::atomic<bool> stopped_{false};
+  std::atomic<bool> wants_room_{false};
+
+  mem::list_t<peer_t> peers_;
+  mem::index_t<peer_t> mounts_;
+  mem::list_t<subscription_t> subscriptions_;
+  mem::index_t<addressee_t> addressees_;
+  std::uint32_t last_id_ = 0;
+  failure_t failure_;
+
+  mem::list_t<peer_t, busy_tag_t> busy_;
+  mem::vector_t<report_t> reports_;
+};
+
+}  // namespace tr::net

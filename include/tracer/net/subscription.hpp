@@ -1,0 +1,103 @@
+#pragma once
+
+#include <tracer/net/addressee.hpp>
+#include <tracer/net/peer.hpp>
+
+namespace tr::net {
+
+struct of_subscription_tag_t;
+
+/// One of this node's subscriptions: an edge, and a leg to each peer that it hears.
+class subscription_t : public graph::edge_t, public mem::list_node_t<> {
+ public:
+  /// Runs as one of its callbacks.
+  virtual void on_state(status_t /*state*/) noexcept {}
+  /// The bytes that may queue for it; 0 is the node's limit.
+  [[nodiscard]] virtual std::size_t backlog_limit() const noexcept { return 0; }
+
+  mem::list_t<leg_t, of_subscription_tag_t> legs;  ///< under the router's guard
+  bool wants_current = false;
+  bool wants_latest = false;
+  bool resumed = false;  ///< a link was down since its last remote sample; the receiving thread's
+
+ protected:
+  using edge_t::edge_t;
+  ~subscription_t() = default;
+};
+
+/// A subscription as one peer knows it. It grants credit as its subscription makes room, subscribes
+/// again whenever the link returns, and outlives the subscription until the peer's slot is cleared.
+/// The router's guard is held for every call unless one says otherwise.
+class leg_t final : public graph::retirable_t,
+                    public addressee_t,
+                    public mem::list_node_t<of_subscription_tag_t>,
+                    public mem::list_node_t<of_peer_tag_t>,
+                    public mem::list_node_t<parked_tag_t> {
+ public:
+  /// A leg to the peer's vertex at `key`, not yet asked for; or null. Its samples' paths start with
+  /// `prefix`.
+  static leg_t* open(subscription_t& subscription, peer_t& peer, bytes_t prefix,
+                     bytes_t key) noexcept;
+  leg_t(subscription_t& subscription, peer_t& peer, graph::origin_ref_t path,
+        std::size_t prefix_size) noexcept;
+
+  [[nodiscard]] subscription_t* subscription() const noexcept { return subscription_; }
+  /// Whether the peer may be expected to answer soon.
+  [[nodiscard]] bool is_expecting() const noexcept;
+
+  /// Subscribes, if the link is up.
+  void ask() noexcept;
+  /// The subscription has ended. Needs a section, as the next one does.
+  void cancel() noexcept;
+  void on_link_down() noexcept;
+
+  /// Grants credit that had to wait, or asks again after a refusal. Returns when to come back:
+  /// `kNever` if not, and 0 whenever there may be room.
+  [[nodiscard]] instant_t service(instant_t now) noexcept;
+
+  // These two run on the receiving thread, inside a section and with no guard.
+  void deliver(subscription_t& subscription, const wire::fwd_t& frame,
+               graph::value_t* block) noexcept;
+  void on_barrier(const wire::tlv_t& note) noexcept;
+
+  [[nodiscard]] leg_t* as_leg() noexcept override { return this; }
+  void on_reply(const reply_t& reply) noexcept override;
+
+ private:
+  enum class state_t : std::uint8_t { idle, asked, live, refused, probing };
+
+  [[nodiscard]] bytes_t key() const noexcept { return path_->key().subspan(prefix_size_); }
+  void set_state(state_t state) noexcept;
+  void on_answer(const reply_t& reply) noexcept;
+  void on_probe(const reply_t& reply) noexcept;
+  void read_note(const wire::tlv_t& note) noexcept;
+  void lose_one(subscription_t& subscription) noexcept;
+  bool try_grant() noexcept;
+  void park() noexcept;
+  void withdraw() noexcept;
+  void probe() noexcept;
+  void clear_slot() noexcept;
+  void remove() noexcept;
+  void reclaim() noexcept override;
+
+  subscription_t* subscription_;
+  peer_ref_t peer_;
+  graph::origin_ref_t path_;
+  std::size_t prefix_size_;
+  terms_t terms_;
+  state_t state_ = state_t::idle;
+  status_t reported_ = status_t::lagged;  ///< none yet
+  bool plain_ = false;
+  std::uint16_t slot_ = 0;
+  std::uint16_t probe_misses_ = 0;
+
+  // The receiving thread's alone.
+  graph::origin_ref_t origin_;
+  std::uint64_t lost_ = 0;
+  std::uint64_t owed_ = 0;
+  std::uint64_t grant_at_ = UINT64_MAX;
+  instant_t retry_at_ = 0;
+  bool unconfirmed_ = false;  ///< values have come since the producer last said that was all
+};
+
+}  // namespace tr::net

@@ -1,0 +1,176 @@
+#include <tracer/graph/dispatch.hpp>
+#include <tracer/net/fwd_builder.hpp>
+#include <tracer/net/router.hpp>
+
+namespace tr::net {
+
+/// A reply that waits. Those with one `src` form a chain, oldest first.
+class reply_queue_t::held_t final : public graph::edge_t, public mem::list_node_t<> {
+ public:
+  held_t(peer_t& peer, const return_address_t& from) noexcept
+      : edge_t(on_write, this, kWatcher), peer(peer_ref_t::retain(&peer)) {
+    auto* end = reinterpret_cast<std::byte*>(this + 1);
+    const auto keep = [&](bytes_t part) {
+      return bytes_t(std::exchange(end, copy_bytes(end, part)), part.size());
+    };
+    address = {keep(from.request_dst), keep(from.request_src), keep(from.timestamp)};
+  }
+
+  static std::size_t extra_bytes(const return_address_t& address) noexcept {
+    return address.request_dst.size() + address.request_src.size() + address.timestamp.size();
+  }
+  [[nodiscard]] bytes_t index_key() const noexcept { return address.request_src; }
+
+  peer_ref_t peer;
+  return_address_t address;
+  held_t* later = nullptr;
+  bool is_first = true;
+  bool is_ready = false;
+  outcome_t outcome;
+  instant_t deadline = kNever;
+  const graph::vertex_t* crowded = nullptr;
+  std::size_t charge = 0;
+
+ private:
+  static void on_write(void* ctx, const graph::sample_t* sample) noexcept {
+    auto& self = *static_cast<held_t*>(ctx);
+    const mem::guard_scope_t lock(self.peer->guard);
+    self.peer->replies.complete(self, {.result = graph::value_ref_t::retain(sample->value)});
+  }
+  void destroy() noexcept override { mem::destroy(peer->source, this, extra_bytes(address)); }
+};
+
+void reply_queue_t::send(const return_address_t& address, outcome_t outcome) noexcept {
+  const mem::guard_scope_t lock(peer_.guard);
+  if (!last_by_src_.find(address.request_src)) {
+    transmit(address, outcome);
+  } else if (held_t* held = hold(address)) {
+    complete(*held, std::move(outcome));
+  } else {
+    peer_.link->abort("it has too many open requests");
+  }
+}
+
+status_t reply_queue_t::send_on_write(const return_address_t& address, bytes_t key,
+                                      instant_t deadline) noexcept {
+  const mem::guard_scope_t lock(peer_.guard);
+  held_t* held = held_count_ < peer_.router.limits().max_per_peer ? hold(address) : nullptr;
+  if (!held) return status_t::backpressure;
+  if (const status_t status = peer_.router.graph().attach(key, *held); failed(status)) {
+    complete(*held, {.status = status});
+    return status_t::ok;
+  }
+  held->retain();
+  held->deadline = deadline;
+  awaiting_.push_back(*held);
+  next_expiry_ = std::min(next_expiry_, deadline);
+  peer_.router.attend(peer_, deadline);
+  return status_t::ok;
+}
+
+status_t reply_queue_t::send_on_room(const return_address_t& address, const graph::vertex_t& vertex,
+                                     std::size_t charge) noexcept {
+  const mem::guard_scope_t lock(peer_.guard);
+  held_t* held = hold(address);
+  if (!held) return status_t::backpressure;
+  held->crowded = &vertex;
+  held->charge = charge;
+  stalled_charge_ += charge;
+  if (stalled_.empty()) peer_.router.attend(peer_, 0);
+  stalled_.push_back(*held);
+  return status_t::ok;
+}
+
+// Twice the limit on open requests leaves room for the refusals, which keep their order too.
+reply_queue_t::held_t* reply_queue_t::hold(const return_address_t& address) noexcept {
+  const std::size_t most = std::max<std::size_t>(std::size_t{2} * peer_.router.limits().max_per_peer,
+                                                 kWriteWindow / charge_of(0) + 1);
+  if (held_count_ >= most) return nullptr;
+  auto* held = mem::create_with<held_t>(peer_.source, held_t::extra_bytes(address), peer_, address);
+  if (!held) return nullptr;
+  held_t* last = last_by_src_.find(address.request_src);
+  if (!last_by_src_.insert(peer_.source, *held)) {
+    held->release();
+    return nullptr;
+  }
+  if (last) last->later = held;
+  held->is_first = last == nullptr;
+  ++held_count_;
+  return held;
+}
+
+void reply_queue_t::complete(held_t& held, outcome_t outcome) noexcept {
+  if (std::exchange(held.is_ready, true)) return;
+  held.outcome = std::move(outcome);
+  if (held.vertex) {
+    awaiting_.remove(held);
+    held.close();
+    peer_.router.graph().detach(held);
+  }
+  for (held_t* first = held.is_first ? &held : nullptr; first && first->is_ready;) {
+    transmit(first->address, first->outcome);
+    --held_count_;
+    if (first->later) {
+      first->later->is_first = true;
+    } else {
+      last_by_src_.erase(peer_.source, *first);
+    }
+    std::exchange(first, first->later)->release();
+  }
+}
+
+void reply_queue_t::transmit(const return_address_t& address, const outcome_t& outcome) noexcept {
+  if (!peer_.link) return;
+  fwd_builder_t reply(peer_.source, wire::op_t::reply, address.request_src, address.request_dst);
+  const std::size_t payload = outcome.result ? outcome.result->payload().size() : 0;
+  const std::size_t size =
+      reply.overhead() + 5 + wire::kMaxHeaderBytes + payload + address.timestamp.size();
+  const bool fits = payload == 0 || size <= peer_.max_frame;
+  const status_t status = fits ? outcome.status : status_t::backpressure;
+
+  const auto kind = failed(status) ? wire::reply_kind_t::error : wire::reply_kind_t::result;
+  reply.children().number(static_cast<std::uint8_t>(kind));
+  if (failed(status)) reply.children().error(status);
+  reply.send(*peer_.link, failed(status) ? nullptr : outcome.result.get(), address.timestamp,
+             !address.timestamp.empty());
+  peer_.reply_debt += size;
+}
+
+instant_t reply_queue_t::service(instant_t now) noexcept {
+  const graph::vertex_t* still_full = nullptr;
+  for (held_t& held : stalled_) {
+    if (held.crowded == still_full) continue;
+    if (graph::find_full_edge(*held.crowded, 0)) {
+      still_full = held.crowded;
+      continue;
+    }
+    stalled_.remove(held);
+    stalled_charge_ -= held.charge;
+    const mem::guard_scope_t lock(peer_.guard);
+    complete(held, {});
+  }
+  if (next_expiry_ > now) return next_expiry_;
+
+  // Looking at most once a millisecond bounds the cost of many staggered deadlines.
+  constexpr instant_t kLeastStep = 1'000'000;
+  next_expiry_ = kNever;
+  const mem::guard_scope_t lock(peer_.guard);
+  for (held_t& held : awaiting_) {
+    if (held.deadline <= now) {
+      complete(held, {.status = status_t::timeout});
+    } else {
+      next_expiry_ = std::min(next_expiry_, std::max(held.deadline, now + kLeastStep));
+    }
+  }
+  return next_expiry_;
+}
+
+void reply_queue_t::abandon() noexcept {
+  const mem::guard_scope_t lock(peer_.guard);
+  while (held_t* held = stalled_.pop_front()) complete(*held, {});
+  while (held_t* held = awaiting_.front()) complete(*held, {});
+  stalled_charge_ = 0;
+  next_expiry_ = kNever;
+}
+
+}  // namespace tr::net

@@ -1,0 +1,206 @@
+#include <tracer/graph/dispatch.hpp>
+#include <tracer/net/feed.hpp>
+#include <tracer/net/request.hpp>
+#include <tracer/net/router.hpp>
+#include <tracer/net/stand_in.hpp>
+
+namespace tr::net {
+
+using kind_t = peer_t::kind_t;
+using state_t = peer_t::state_t;
+
+router_t::router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t hooks) noexcept
+    : graph_(graph),
+      limits_(limits),
+      hooks_(hooks),
+      backlogs_{graph.source(), limits.node_backlog, graph.hooks().on_room},
+      reports_(graph.source()) {}
+
+result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind, rights_t rights) noexcept {
+  const auto no_memory = std::unexpected(status_t::backpressure);
+  graph::origin_ref_t path = graph::origin_t::make(source(), key);
+  if (!path) return no_memory;
+  auto peer = peer_ref_t::adopt(mem::create<peer_t>(source(), *this, path, kind, rights));
+  if (!peer) return no_memory;
+
+  const graph::section_t section;
+  const mem::guard_scope_t lock(guard);
+  const bool below_bus = kind == kind_t::member || kind == kind_t::accepted;
+  if (below_bus ? mounts_.find(key) != nullptr : is_in_use(key)) {
+    return std::unexpected(status_t::in_use);
+  }
+  if (!mounts_.insert(source(), *peer)) return no_memory;
+  if (peer->is_member() && !open_legs_to(*peer)) {
+    for (leg_t& leg : peer->legs) leg.cancel();
+    mounts_.erase(source(), *peer);
+    return no_memory;
+  }
+  peers_.push_back(*peer);
+  peer->retain();
+  return peer;
+}
+
+bool router_t::is_in_use(bytes_t key) noexcept {
+  if (longest_mount(key) || graph_.find(key).vertex) return true;
+  for (const subscription_t& subscription : subscriptions_) {
+    if (!subscription.vertex || subscription.is(graph::edge_t::kClosed)) continue;
+    wire::key_t subscribed;
+    subscription.vertex->append_key(subscribed);
+    if (starts_with(subscribed.bytes(), key)) return true;
+  }
+  return false;
+}
+
+peer_t* router_t::longest_mount(bytes_t key) const noexcept {
+  peer_t* longest = nullptr;
+  for (bytes_t rest = key; !rest.empty() && mounts_.size() != 0;) {
+    wire::pop_segment(rest);
+    if (peer_t* peer = mounts_.find(key.first(key.size() - rest.size()))) longest = peer;
+  }
+  return longest;
+}
+
+peer_ref_t router_t::find_mount(bytes_t key) noexcept {
+  const mem::guard_scope_t lock(guard);
+  return peer_ref_t::retain(longest_mount(key));
+}
+
+bool router_t::is_up(const peer_t& peer) noexcept {
+  const mem::guard_scope_t lock(guard);
+  return peer.state == state_t::up;
+}
+
+bool router_t::list_members(mem::vector_t<peer_ref_t>& out) noexcept {
+  const mem::guard_scope_t lock(guard);
+  for (peer_t& peer : peers_) {
+    if (peer.is_member() && !out.push_back(peer_ref_t::retain(&peer))) return false;
+  }
+  return true;
+}
+
+bool router_t::members_have_answered() noexcept {
+  const mem::guard_scope_t lock(guard);
+  for (peer_t& peer : peers_) {
+    const mem::guard_scope_t peer_lock(peer.guard);
+    if (peer.is_member() && (peer.stand_in || peer.unanswered_legs != 0)) return false;
+  }
+  return true;
+}
+
+void router_t::link_up(peer_t& peer, link_t& link) noexcept {
+  const mem::guard_scope_t lock(guard);
+  peer.state = state_t::up;
+  {
+    const mem::guard_scope_t peer_lock(peer.guard);
+    peer.link = &link;
+  }
+  for (leg_t& leg : peer.legs) leg.ask();
+  for (request_t& request : peer.requests) request.send();
+  const mem::guard_scope_t peer_lock(peer.guard);
+  if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
+  peer.outbox.on_link_up();
+  announce();
+}
+
+void router_t::link_down(peer_t& peer) noexcept {
+  disconnect(peer, peer.kind == kind_t::dialled ? state_t::down : state_t::gone);
+}
+
+void router_t::unmount(peer_t& peer) noexcept { disconnect(peer, state_t::gone); }
+
+void router_t::disconnect(peer_t& peer, state_t state) noexcept {
+  if (peer.state == state_t::gone) return;
+  const graph::section_t section;
+  const bool gone = state == state_t::gone;
+  for (feed_t& feed : peer.feeds) feed.cancel(/*link_broke=*/true);
+  stand_in_t::dismiss(peer);
+  {
+    const mem::guard_scope_t lock(guard);
+    peer.state = state;
+    {
+      const mem::guard_scope_t peer_lock(peer.guard);
+      peer.link = nullptr;
+      peer.reply_debt = 0;
+      const std::uint64_t writes = peer.outbox.on_link_down(gone);
+      if (writes != 0) note_failure({status_t::link_down, peer.mount, writes});
+    }
+    for (leg_t& leg : peer.legs) leg.on_link_down();
+    for (request_t& request : peer.requests) {
+      request.answer({.status = status_t::link_down});
+    }
+    if (gone) {
+      peers_.remove(peer);
+      mounts_.erase(source(), peer);
+    }
+  }
+  peer.replies.abandon();
+  busy_.remove(peer);
+  announce();
+  report_states();
+  if (gone) peer.release();
+}
+
+void router_t::attend(peer_t& peer, instant_t when) noexcept {
+  busy_.push_back(peer);
+  hooks_.schedule(when);
+}
+
+void router_t::service(instant_t now) noexcept {
+  const graph::section_t section;
+  // Raised before looking, so that room made meanwhile brings another call.
+  wants_room_.store(true);
+  bool wants_room = false;
+  for (peer_t& peer : busy_) {
+    bool peer_wants_room = false;
+    const instant_t next = service(peer, now, peer_wants_room);
+    if (next != kNever) hooks_.schedule(next);
+    if (next == kNever && !peer_wants_room) busy_.remove(peer);
+    wants_room |= peer_wants_room;
+  }
+  wants_room_.store(wants_room);
+}
+
+instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexcept {
+  instant_t next = peer.replies.service(now);
+  wants_room = peer.replies.is_stalled();
+  const mem::guard_scope_t lock(guard);
+  for (leg_t& leg : peer.parked_legs) {
+    const instant_t again = leg.service(now);
+    if (again == 0) {
+      wants_room = true;
+    } else {
+      next = std::min(next, again);
+    }
+  }
+  return next;
+}
+
+bool router_t::enlist(addressee_t& addressee, const peer_t& correspondent) noexcept {
+  do {
+    addressee.id = ++last_id_;
+  } while (addressee.id == 0 || addressees_.find(addressee.index_key()));
+  addressee.correspondent = &correspondent;
+  if (addressees_.insert(source(), addressee)) return true;
+  addressee.id = 0;
+  return false;
+}
+
+void router_t::delist(addressee_t& addressee) noexcept {
+  if (addressee.id != 0) addressees_.erase(source(), addressee);
+  addressee.id = 0;
+}
+
+addressee_t* router_t::find(std::uint32_t id, const peer_t& from) const noexcept {
+  addressee_t* addressee = addressees_.find(mem::key_bytes(id));
+  return addressee && addressee->correspondent == &from ? addressee : nullptr;
+}
+
+void router_t::note_failure(failure_t failure) noexcept {
+  if (!failed(failure_.status)) {
+    failure_ = std::move(failure);
+  } else {
+    failure_.count += failure.count;
+  }
+}
+
+}  // namespace tr::net
