@@ -93,7 +93,7 @@ TRACER_API const char* tracer_version(void);
 typedef struct {
   void* (*alloc)(void* ctx, size_t size); /* aligned for any C type, or NULL */
   void (*free)(void* ctx, void* block, size_t size);
-  void (*release)(void* ctx); /* optional: runs once, when the last block is back */
+  void (*release)(void* ctx); /* optional: runs when an opened node's last block is back */
   void* ctx;
 } tracer_allocator_t;
 
@@ -111,7 +111,8 @@ typedef struct {
   const char* name; /* in a domain; by default the program's name and its pid */
   uint32_t flags;   /* TRACER_NODE_* */
   const tracer_allocator_t* allocator;
-  /** Links coming and going, and why. Runs on the I/O thread, until the node has closed. */
+  /** Links coming and going, and why. Runs on whichever thread is serving the links, until the
+   *  node has closed. */
   void (*log)(void* ctx, int level, const char* message);
   void* log_ctx;
   size_t max_frame;             /* bytes on a network link; 16 MiB */

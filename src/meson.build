@@ -16,3 +16,15 @@ core = static_library('tracer-core', core_sources + target_sources,
 core_dep = declare_dependency(link_with: core,
   include_directories: core_includes,
   dependencies: target_deps)
+
+if on_linux
+  host_sources = []
+  host_args = []
+  subdir('links')
+  subdir('host')
+  host = static_library('tracer-host', host_sources,
+    cpp_args: core_args + target_args + host_args,
+    dependencies: core_dep,
+    gnu_symbol_visibility: 'hidden')
+  host_dep = declare_dependency(link_with: host, dependencies: core_dep)
+endif

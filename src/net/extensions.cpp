@@ -50,7 +50,8 @@ terms_t terms_t::read(const wire::tlv_t& subscriber) noexcept {
 }
 
 void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
-  const auto mode = static_cast<std::uint8_t>((latest ? kLatestMode : 0) | (exact ? kExactMode : 0));
+  const auto mode =
+      static_cast<std::uint8_t>((latest ? kLatestMode : 0) | (exact ? kExactMode : 0));
   out.nest(wire::type_t::subscriber, [&] {
     out.opaque(wire::type_t::path, seed);
     out.nest(wire::type_t::settings, [&] {

@@ -80,13 +80,13 @@ void feed_t::cancel(bool link_broke) noexcept {
   close();
   --peer_.feed_count;
   const mem::guard_scope_t lock(router.guard);
-  router.delist(*this);
   router.graph().detach(*this);
   const mem::guard_scope_t peer_lock(peer_.guard);
   // A member's link breaks when the member dies, and nothing is owed to the dead.
   if (link_broke && !peer_.is_member() && (!backlog_.empty() || confirmed_ < wanted_)) {
     router.note_failure({status_t::link_down, peer_.mount, 0});
   }
+  router.delist(*this);
   peer_.feeds.remove(*this);
   end();
   router.announce();

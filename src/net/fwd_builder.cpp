@@ -22,8 +22,8 @@ void fwd_builder_t::seal(header_t value, std::size_t tail, bool stamped) noexcep
   if (value.type != wire::type_t{}) end = value.write(end);
   const std::size_t length =
       static_cast<std::size_t>(end - children) + value.length + (stamped ? 0 : tail);
-  const header_t header = header_t::of(wire::type_t::fwd, length,
-                                       wire::opt::kStructured | (stamped ? wire::opt::kTimestamp : 0));
+  const header_t header = header_t::of(
+      wire::type_t::fwd, length, wire::opt::kStructured | (stamped ? wire::opt::kTimestamp : 0));
   header.write(children - header.size());
   lead_ = {children - header.size(), end};
   sealed_header_ = value;

@@ -15,8 +15,8 @@ constexpr std::uint16_t kMaxProbeMisses = 256;
 
 /// Sends a request to one of `:subscribers`, with the payload that `write` makes.
 template <class Write>
-void send_to_slot(peer_t& peer, op_t op, bytes_t key, std::optional<std::uint16_t> slot, bytes_t src,
-                  Write write) noexcept {
+void send_to_slot(peer_t& peer, op_t op, bytes_t key, std::optional<std::uint16_t> slot,
+                  bytes_t src, Write write) noexcept {
   const level_t level{kSubscribersField, slot ? level_t::mode_t::indexed : level_t::mode_t::append,
                       slot.value_or(0)};
   fwd_builder_t request(peer.source, op, key, src, {&level, 1});

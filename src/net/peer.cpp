@@ -1,12 +1,6 @@
 #include <tracer/net/router.hpp>
 
 namespace tr::net {
-namespace {
-
-// A member's frame is one value and its route.
-constexpr std::size_t kMemberRouteBytes = 4096;
-
-}  // namespace
 
 peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_t rights) noexcept
     : router(router),
@@ -14,8 +8,7 @@ peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_
       mount(std::move(mount)),
       kind(kind),
       rights(rights),
-      max_frame(kind == kind_t::member ? graph::value_t::kMaxBytes + kMemberRouteBytes
-                                       : router.limits().max_frame),
+      max_frame(kind == kind_t::member ? kMaxMemberFrame : router.limits().max_frame),
       outbox(*this, router.backlogs(), router.limits().backlog),
       replies(*this) {}
 

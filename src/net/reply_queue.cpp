@@ -83,8 +83,8 @@ status_t reply_queue_t::send_on_room(const return_address_t& address, const grap
 
 // Twice the limit on open requests leaves room for the refusals, which keep their order too.
 reply_queue_t::held_t* reply_queue_t::hold(const return_address_t& address) noexcept {
-  const std::size_t most = std::max<std::size_t>(std::size_t{2} * peer_.router.limits().max_per_peer,
-                                                 kWriteWindow / charge_of(0) + 1);
+  const std::size_t most = std::max<std::size_t>(
+      std::size_t{2} * peer_.router.limits().max_per_peer, kWriteWindow / charge_of(0) + 1);
   if (held_count_ >= most) return nullptr;
   auto* held = mem::create_with<held_t>(peer_.source, held_t::extra_bytes(address), peer_, address);
   if (!held) return nullptr;

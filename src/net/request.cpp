@@ -65,7 +65,8 @@ std::size_t request_t::count() const noexcept {
   const wire::header_t header = outcome_.result->header();
   const wire::tlv_t result{header, outcome_.result->payload().data() - header.size()};
   if (result.is(wire::type_t::settings)) {
-    return static_cast<std::size_t>(wire::find_number<std::uint64_t>(result, key::kCount).value_or(0));
+    return static_cast<std::size_t>(
+        wire::find_number<std::uint64_t>(result, key::kCount).value_or(0));
   }
   std::size_t records = 0;
   for (wire::reader_t children(result); children.next();) ++records;

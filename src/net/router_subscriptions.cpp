@@ -33,7 +33,8 @@ status_t router_t::open_legs(subscription_t& subscription, bytes_t key) noexcept
                : status_t::backpressure;
   }
   for (peer_t& peer : peers_) {
-    if (peer.is_member() && !leg_t::open(subscription, peer, {}, key)) return status_t::backpressure;
+    if (peer.is_member() && !leg_t::open(subscription, peer, {}, key))
+      return status_t::backpressure;
   }
   return graph_.attach(key, subscription,
                        subscription.wants_current ? graph::start_t::subtree : graph::start_t::live);

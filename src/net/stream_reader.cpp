@@ -20,7 +20,8 @@ status_t stream_reader_t::gather(bytes_t& bytes) noexcept {
     return status_t::ok;
   }
   const auto fill_head_to = [&](std::size_t size) {
-    if (head_size_ < size) head_size_ += pour(bytes, mut_bytes_t(head_).first(size).subspan(head_size_));
+    if (head_size_ < size)
+      head_size_ += pour(bytes, mut_bytes_t(head_).first(size).subspan(head_size_));
     return head_size_ >= size;
   };
   if (!fill_head_to(kPrefixBytes)) return status_t::ok;

@@ -105,9 +105,8 @@ result_t<graph::vertex_t*> terminus_t::create() noexcept {
   }
   // Ancestors count too, or one write could make hundreds of vertices for the price of one.
   const std::size_t missing = std::max<std::size_t>(graph_.count_missing(request_.dst), 1);
-  graph::vertex_t* vertex = is_below(peer_.vertices_created + missing - 1)
-                                ? graph_.open(request_.dst)
-                                : nullptr;
+  graph::vertex_t* vertex =
+      is_below(peer_.vertices_created + missing - 1) ? graph_.open(request_.dst) : nullptr;
   if (!vertex) return std::unexpected(status_t::backpressure);
   peer_.vertices_created += missing;
   return vertex;
@@ -129,11 +128,11 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   if (!value) return refuse(status_t::backpressure);
 
   // A waiting writer stops at its window, so its values can be queued beyond any limit.
-  const bool waits = seed_.kind == seed_t::kind_t::waiting_write &&
-                     peer_.replies.stalled_charge() < kWriteWindow;
-  delivery_t delivery(*value, **vertex,
-                      (waits ? delivery_t::kMustQueue : 0) |
-                          (peer_.is_member() ? 0 : delivery_t::kFromNetwork));
+  const bool waits =
+      seed_.kind == seed_t::kind_t::waiting_write && peer_.replies.stalled_charge() < kWriteWindow;
+  delivery_t delivery(
+      *value, **vertex,
+      (waits ? delivery_t::kMustQueue : 0) | (peer_.is_member() ? 0 : delivery_t::kFromNetwork));
   delivery.lost = seed_.lost;
   graph::publish(**vertex, delivery);
 

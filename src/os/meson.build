@@ -2,6 +2,10 @@ target_includes = include_directories('config', '..')
 target_sources = files(
   'block_cache.cpp',
   'crc32c.cpp',
+  'descriptor.cpp',
+  'driver.cpp',
+  'error.cpp',
+  'loop.cpp',
   'mutex.cpp',
   'threads.cpp',
 )

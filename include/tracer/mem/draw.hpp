@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <new>
 #include <tracer/config.hpp>
 #include <tracer/mem/block_source.hpp>
@@ -40,6 +41,21 @@ void destroy(block_source_t& source, const T* object, std::size_t extra = 0) noe
   if (!object) return;
   object->~T();
   give_back(source, const_cast<T*>(object), sizeof(T) + extra);
+}
+
+template <class T>
+struct destroyer_t {
+  block_source_t* source = nullptr;
+  void operator()(T* object) const noexcept { destroy(*source, object); }
+};
+
+/// The one owner of a created object.
+template <class T>
+using owned_t = std::unique_ptr<T, destroyer_t<T>>;
+
+template <class T, class... Args>
+[[nodiscard]] owned_t<T> make_owned(block_source_t& source, Args&&... args) noexcept {
+  return {create<T>(source, std::forward<Args>(args)...), {&source}};
 }
 
 }  // namespace tr::mem

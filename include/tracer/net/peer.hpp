@@ -38,6 +38,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
     gone,
   };
 
+  /// A member's frame is one value and its route.
+  static constexpr std::size_t kMaxMemberFrame = graph::value_t::kMaxBytes + 4096;
+
   peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_t rights) noexcept;
 
   [[nodiscard]] bytes_t index_key() const noexcept { return mount->key(); }

@@ -12,6 +12,8 @@ class subscription_t : public graph::edge_t, public mem::list_node_t<> {
  public:
   /// Runs as one of its callbacks.
   virtual void on_state(status_t /*state*/) noexcept {}
+  /// It is closed, and no callback is running.
+  virtual void on_ended() noexcept {}
   /// The bytes that may queue for it; 0 is the node's limit.
   [[nodiscard]] virtual std::size_t backlog_limit() const noexcept { return 0; }
 

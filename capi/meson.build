@@ -1,0 +1,28 @@
+version_script = files('tracer.map')
+libtracer = shared_library('tracer',
+  'link.cpp',
+  'node.cpp',
+  'publish.cpp',
+  'pull_sub.cpp',
+  'read.cpp',
+  'status.cpp',
+  'sub.cpp',
+  'value.cpp',
+  'vertex.cpp',
+  cpp_args: core_args + target_args + ['-DTRACER_VERSION="@0@"'.format(meson.project_version())],
+  dependencies: host_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+  # Threads keep its caches and exit hooks, so it must never be unloaded.
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'tracer.map', '-Wl,-z,nodelete'],
+  link_depends: version_script,
+  version: meson.project_version(),
+  soversion: 0,
+  install: true)
+install_headers('tracer.h')
+
+tracer_dep = declare_dependency(link_with: libtracer, include_directories: '.')
+meson.override_dependency('tracer', tracer_dep)
+import('pkgconfig').generate(
+  name: 'tracer',
+  description: 'Brokerless, zero-copy publish/subscribe',
+  libraries: ['-L${libdir}', '-ltracer'])

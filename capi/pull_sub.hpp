@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tracer/graph/backlog.hpp>
+
+#include "sub.hpp"
+
+namespace tr::capi {
+
+/// A subscription whose samples queue until the application takes them.
+class pull_sub_t final : public tracer_sub {
+ public:
+  pull_sub_t(node_t& node, const tracer_sub_options_t& options, void* user_ctx) noexcept;
+
+  [[nodiscard]] status_t take(std::span<tracer_sample_t> out, std::size_t& taken,
+                              std::int64_t timeout) noexcept;
+  [[nodiscard]] result_t<int> fd() noexcept;
+  /// Drops what is queued, so that nobody waits for a subscriber that has gone.
+  void discard() noexcept;
+
+  [[nodiscard]] pull_sub_t* as_pull() noexcept override { return this; }
+  [[nodiscard]] void* user_ctx() const noexcept override { return user_ctx_; }
+  [[nodiscard]] bool has_room(std::size_t bytes) noexcept override;
+
+ private:
+  static void on_sample(void* ctx, const graph::sample_t* sample) noexcept;
+  std::size_t take_queued(std::span<tracer_sample_t> out, bool will_wait) noexcept;
+  void show_readiness() noexcept;
+  void destroy() noexcept override { destroy_as(this); }
+
+  void* user_ctx_;
+  node_t::channel_t channel_;
+  mem::guard_t guard_;
+  graph::backlog_t backlog_;
+  bool has_waiter_ = false;
+  bool shows_ready_ = false;
+  os::descriptor_t ready_event_;
+  os::descriptor_t pollable_;  ///< an epoll set of `ready_event_` and the node's shutdown
+};
+
+}  // namespace tr::capi

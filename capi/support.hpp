@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstring>
+
+#include "host/node.hpp"
+#include "tracer.h"
+
+// What every part of the C API needs.
+namespace tr::capi {
+
+using host::node_ref_t;
+using host::node_t;
+
+inline tracer_status_t to_c(status_t status) noexcept {
+  return static_cast<tracer_status_t>(status);
+}
+
+inline node_t& from_c(tracer_node_t* node) noexcept { return *reinterpret_cast<node_t*>(node); }
+
+inline const graph::value_t& from_c(const tracer_value_t* value) noexcept {
+  return *reinterpret_cast<const graph::value_t*>(value);
+}
+
+inline const tracer_value_t* to_c(const graph::value_t* value) noexcept {
+  return reinterpret_cast<const tracer_value_t*>(value);
+}
+
+[[gnu::cold]] inline tracer_status_t null_argument(const char* function) noexcept {
+  return to_c(os::fail(status_t::invalid_argument, "%s was given a NULL argument", function));
+}
+
+/// Runs `call` on a node that is open, and keeps the node alive meanwhile.
+template <class Call>
+tracer_status_t with_node(tracer_node_t* handle, Call call) noexcept {
+  node_t& node = from_c(handle);
+  if (!node.is_open()) return to_c(node.refuse());
+  const node_ref_t alive = node_ref_t::retain(&node);
+  return to_c(call(node));
+}
+
+inline status_t parse_path(const char* path, wire::key_t& key) noexcept {
+  const wire::path_fault_t fault = key.parse(path);
+  if (fault == wire::path_fault_t::none) return status_t::ok;
+  return os::fail(status_t::invalid_path, "bad path \"%.200s\": %s", path, wire::describe(fault));
+}
+
+/// Runs `call` with the node and the key of `path`.
+template <class Call>
+tracer_status_t with_path(tracer_node_t* handle, const char* path, Call call) noexcept {
+  return with_node(handle, [&](node_t& node) {
+    wire::key_t key;
+    const status_t status = parse_path(path, key);
+    return failed(status) ? status : call(node, key.bytes());
+  });
+}
+
+inline status_t no_such_peer(const char* path) noexcept {
+  return os::fail(status_t::invalid_path, "%.200s is under a listener or domain, but names no peer",
+                  path);
+}
+
+/// The caller's options, with zeros for members that came after the header it was built with.
+/// `first_size` is the size of the members that there have always been.
+template <class Options>
+result_t<Options> read_options(const Options* given, std::size_t first_size) noexcept {
+  Options options{};
+  if (!given) return options;
+  if (given->size < first_size || given->size > sizeof options ||
+      given->size % alignof(Options) != 0) {
+    return std::unexpected(os::fail(
+        status_t::invalid_argument,
+        "the options' size is %zu, where this library knows %zu; start from TRACER_*_OPTIONS_INIT",
+        given->size, sizeof options));
+  }
+  std::memcpy(&options, given, given->size);
+  return options;
+}
+
+}  // namespace tr::capi

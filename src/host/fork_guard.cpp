@@ -1,0 +1,43 @@
+#include "host/fork_guard.hpp"
+
+namespace tr::host {
+namespace {
+
+constinit os::mutex_t nodes_mutex;
+constinit mem::list_t<node_t> nodes;
+
+}  // namespace
+
+bool fork_guard_t::add(node_t& node) noexcept {
+  static const bool installed =
+      pthread_atfork(before, [] { after(false); }, [] { after(true); }) == 0;
+  if (!installed) return false;
+  const std::lock_guard lock(nodes_mutex);
+  nodes.push_back(node);
+  return true;
+}
+
+void fork_guard_t::remove(node_t& node) noexcept {
+  const std::lock_guard lock(nodes_mutex);
+  nodes.remove(node);
+}
+
+void fork_guard_t::before() noexcept {
+  nodes_mutex.lock();
+  graph::reclaimer_t::before_fork();
+  os::descriptor_t::before_fork();
+  os::block_cache_t::lock_depot();
+}
+
+void fork_guard_t::after(bool in_child) noexcept {
+  os::block_cache_t::unlock_depot();
+  os::descriptor_t::after_fork(in_child);
+  graph::reclaimer_t::after_fork(in_child);
+  // Their locks may be held by threads that are not here, so they are never touched again.
+  for (node_t& node : nodes) {
+    if (in_child) node.state_.store(node_t::state_t::inherited);
+  }
+  nodes_mutex.unlock();
+}
+
+}  // namespace tr::host

@@ -1,0 +1,27 @@
+#include "host/kinds.hpp"
+
+#include "links/tcp/tcp.hpp"
+#include "links/unix/unix.hpp"
+
+namespace tr::host {
+
+result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
+  const std::initializer_list<const links::kind_t*> kinds = {
+#ifdef TRACER_LINK_TCP
+      &links::kTcp,
+#endif
+#ifdef TRACER_LINK_UNIX
+      &links::kUnix,
+#endif
+  };
+  os::message_t known;
+  for (const links::kind_t* kind : kinds) {
+    if (kind->scheme == url.scheme()) return kind;
+    known.format("%s %.*s://", known.text(), static_cast<int>(kind->scheme.size()),
+                 kind->scheme.data());
+  }
+  return std::unexpected(os::fail(status_t::invalid_argument, "bad URL \"%s\": this build has%s",
+                                  url.text.data(), known.text()));
+}
+
+}  // namespace tr::host

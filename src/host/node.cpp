@@ -1,0 +1,134 @@
+#include "host/node.hpp"
+
+#include <sys/eventfd.h>
+
+#include "host/fork_guard.hpp"
+
+// A node's life, from opening to its last reference.
+namespace tr::host {
+
+node_t::node_t(mem::block_source_t& source, const node_config_t& config) noexcept
+    : graph_(source, {.on_room = bind_hook<&node_t::on_room>(this)}),
+      config_(config),
+      router_(graph_, config.limits,
+              {.schedule = bind_hook<&node_t::schedule, net::instant_t>(this),
+               .retain = bind_hook<&node_t::retain>(this),
+               .release = bind_hook<&node_t::release>(this)}),
+      driver_(config.spin, {.after_round = bind_hook<&node_t::after_round>(this),
+                            .after_turn = bind_hook<&node_t::after_turn>(this),
+                            .thread_ended = bind_hook<&node_t::release>(this)}),
+      context_{driver_.loop(), router_, config.log, config.max_peers, config.handshake_timeout},
+      scratch_(source) {}
+
+node_t* node_t::open(mem::block_source_t& source, const node_config_t& config) noexcept {
+  auto* node = mem::create<node_t>(source, source, config);
+  if (node && fork_guard_t::add(*node)) return node;
+  mem::destroy(source, node);
+  return nullptr;
+}
+
+// A publish may still be walking the graph, if one of its callbacks dropped the last handle.
+void node_t::release() noexcept {
+  if (state() == state_t::inherited || !refs_.drop()) return;
+  const graph::section_t section;
+  graph::reclaimer_t::retire(*this);
+}
+
+void node_t::reclaim() noexcept {
+  fork_guard_t::remove(*this);
+  mem::destroy(source(), this);
+}
+
+status_t node_t::refuse() const noexcept {
+  return os::fail(status_t::closed, state() == state_t::inherited
+                                        ? "the node belongs to the parent process; open a new one"
+                                        : "the node has been shut down or closed");
+}
+
+void node_t::on_room() noexcept {
+  signals_.notify(kGeneral);
+  router_.on_room();
+}
+
+void node_t::schedule(net::instant_t when) noexcept { driver_.loop().schedule(*this, when); }
+
+void node_t::on_timer() noexcept { router_.service(driver_.loop().round_start()); }
+
+// Shutting down may happen in a signal handler, so the work of it is done here.
+void node_t::after_round() noexcept {
+  if (is_open() || router_.has_stopped()) return;
+  driver_.loop().as_round([&] { router_.stop(); });
+}
+
+void node_t::after_turn() noexcept {
+  if (closes_after_turn_.load() != pthread_self()) return;
+  closes_after_turn_.store({});
+  (void)close();
+}
+
+void node_t::shut_down() noexcept {
+  state_t expected = state_t::open;
+  if (!state_.compare_exchange_strong(expected, state_t::shut_down)) return;
+  const int error = errno;
+  if (driver_.is_open()) driver_.loop().kick();
+  if (const int fd = shutdown_fd_.load(); fd >= 0) eventfd_write(fd, 1);
+  signals_.notify(os::kAllChannels);
+  errno = error;
+}
+
+int node_t::shutdown_fd() noexcept {
+  const std::lock_guard lock(links_mutex_);
+  if (!shutdown_event_) shutdown_event_ = os::open_eventfd();
+  shutdown_fd_.store(shutdown_event_.get());
+  if (shutdown_event_ && !is_open()) eventfd_write(shutdown_event_.get(), 1);
+  return shutdown_event_.get();
+}
+
+status_t node_t::close() noexcept {
+  if (state() == state_t::inherited) return refuse();
+  shut_down();
+  state_.store(state_t::closed);
+  if (driver_.loop().is_in_round()) {
+    closes_after_turn_.store(pthread_self());
+    driver_.end_turn();
+    router_.stop();
+    return status_t::ok;
+  }
+  router_.stop();
+  if (graph::reclaimer_t::in_callback()) {
+    graph::reclaimer_t::defer(late_close_);
+    return status_t::ok;
+  }
+  const status_t status = finish_close();
+  release();
+  return status;
+}
+
+status_t node_t::finish_close() noexcept {
+  constexpr std::int64_t kFlushTime = 2 * os::kSecond;
+  status_t status = status_t::ok;
+  closer_.store(pthread_self());
+  if (driver_.is_open()) {
+    driver_.stop_thread();
+    status = flush(os::deadline_after(kFlushTime));
+    os::message_t cause;
+    cause.format("%s", os::last_error());
+    close_endpoints();
+    if (failed(status)) os::fail(status, "%s", cause.text());
+  }
+  closer_.store({});
+  end_subscriptions();
+  return status;
+}
+
+void node_t::end_subscriptions() noexcept {
+  graph::reclaimer_t::synchronize();
+  while (const mem::ref_t<net::subscription_t> subscription = router_.take_subscription()) {
+    while (graph::reclaimer_t::is_running(static_cast<graph::edge_t*>(subscription.get()))) {
+      os::pause();
+    }
+    subscription->on_ended();
+  }
+}
+
+}  // namespace tr::host

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <tracer/net/router.hpp>
+
+#include "links/endpoint.hpp"
+#include "os/signal_board.hpp"
+
+namespace tr::host {
+
+struct node_config_t {
+  std::array<char, wire::kMaxSegmentBytes + 1> name{};  ///< empty for the default
+  net::limits_t limits;
+  bool driven = false;
+  os::spin_policy_t::mode_t spin = os::spin_policy_t::mode_t::adaptive;
+  hook_t<int, const char*> log;
+  std::uint32_t max_peers = 4096;
+  std::int64_t handshake_timeout = 5 * os::kSecond;
+  std::int64_t request_timeout = 5 * os::kSecond;
+};
+
+/// How long joining and subscribing wait for a peer that does not answer.
+inline constexpr std::int64_t kPatience = 240 * os::kMillisecond;
+
+/// A node as assembled on Linux: the core, a loop for its links, and a place to wait. Calls that
+/// fail name the cause. Every handle holds a reference, so closing ends its work but not its
+/// memory.
+class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t {
+ public:
+  using channel_t = os::signal_board_t::channel_t;
+  static constexpr channel_t kGeneral = os::signal_board_t::kGeneral;
+
+  enum class state_t : std::uint8_t { open, shut_down, closed, inherited };
+
+  [[nodiscard]] static node_t* open(mem::block_source_t& source,
+                                    const node_config_t& config) noexcept;
+  node_t(mem::block_source_t& source, const node_config_t& config) noexcept;
+
+  [[nodiscard]] mem::block_source_t& source() const noexcept { return graph_.source(); }
+  [[nodiscard]] graph::graph_t& graph() noexcept { return graph_; }
+  [[nodiscard]] net::router_t& router() noexcept { return router_; }
+  [[nodiscard]] const node_config_t& config() const noexcept { return config_; }
+  [[nodiscard]] os::signal_board_t& signals() noexcept { return signals_; }
+
+  [[nodiscard]] state_t state() const noexcept { return state_.load(); }
+  [[nodiscard]] bool is_open() const noexcept { return state() == state_t::open; }
+  /// The failure of a call on a node that is not open.
+  [[nodiscard]] status_t refuse() const noexcept;
+
+  void retain() noexcept { refs_.add(); }
+  void release() noexcept;
+
+  void shut_down() noexcept;
+  /// Consumes the caller's reference.
+  [[nodiscard]] status_t close() noexcept;
+  /// A descriptor that becomes readable at shutdown; negative, with `errno` set, on failure.
+  [[nodiscard]] int shutdown_fd() noexcept;
+
+  [[nodiscard]] status_t join(const char* domain) noexcept;
+  [[nodiscard]] status_t listen(bytes_t mount, const char* url) noexcept;
+  [[nodiscard]] status_t connect(bytes_t mount, const char* url) noexcept;
+  [[nodiscard]] status_t wait_link(bytes_t mount, std::int64_t deadline) noexcept;
+  [[nodiscard]] result_t<links::url_t> link_url(bytes_t mount) noexcept;
+  [[nodiscard]] status_t explain_link_down(const net::peer_t& peer) noexcept;
+  [[nodiscard]] status_t flush(std::int64_t deadline) noexcept;
+
+  [[nodiscard]] result_t<int> poll_fd() noexcept;
+  [[nodiscard]] status_t poll(std::int64_t deadline) noexcept;
+
+  /// Waits until `ready()`, which is asked again after each notification on `channel`. Otherwise
+  /// it is closed, would_block, or timeout; only the last is left for the caller to explain.
+  template <class Ready>
+  [[nodiscard]] status_t wait(channel_t channel, std::int64_t deadline, Ready ready) noexcept {
+    if (ready()) return status_t::ok;
+    bool is_ready = false;
+    const auto ask = [&] { is_ready = ready(); };
+    using ask_t = decltype(ask);
+    const hook_t<> hook{[](void* ctx) { (*static_cast<ask_t*>(ctx))(); },
+                        const_cast<void*>(static_cast<const void*>(&ask))};
+    return block(channel, deadline, hook, is_ready);
+  }
+
+  /// Whether this is the thread that serves the links, which must not wait for them.
+  [[nodiscard]] bool would_wait_for_itself() noexcept;
+  [[nodiscard]] static status_t refuse_to_wait() noexcept;
+
+  /// Subscriptions that run the application's code. While there are any, a blocked caller leaves
+  /// receiving to the I/O thread, so that no callback runs inside an unrelated call.
+  std::atomic<std::size_t> callback_count{0};
+
+ private:
+  /// Finishes a close that was asked for inside a callback.
+  struct late_close_t final : graph::retirable_t {
+    explicit late_close_t(node_t& node) noexcept : node(node) {}
+    void reclaim() noexcept override { (void)node.close(); }
+    node_t& node;
+  };
+
+  friend class fork_guard_t;
+
+  void on_room() noexcept;
+  void schedule(net::instant_t when) noexcept;
+  void on_timer() noexcept override;
+  void after_round() noexcept;
+  void after_turn() noexcept;
+  void reclaim() noexcept override;
+  [[nodiscard]] status_t finish_close() noexcept;
+  void end_subscriptions() noexcept;
+
+  [[nodiscard]] status_t block(channel_t channel, std::int64_t deadline, hook_t<> ask,
+                               const bool& is_ready) noexcept;
+  [[nodiscard]] bool is_closer() const noexcept { return closer_.load() == pthread_self(); }
+  [[nodiscard]] bool may_lead() const noexcept;
+  void stop_leading() noexcept;
+
+  [[nodiscard]] status_t start_io() noexcept;
+  template <class Open>
+  [[nodiscard]] status_t add_endpoint(bytes_t mount, net::peer_t::kind_t kind, net::rights_t rights,
+                                      Open open) noexcept;
+  [[nodiscard]] links::endpoint_t* find_endpoint(bytes_t mount) noexcept;
+  void close_endpoints() noexcept;
+
+  std::atomic<state_t> state_{state_t::open};
+  graph::graph_t graph_;
+  node_config_t config_;
+  net::router_t router_;
+  os::driver_t driver_;
+  os::signal_board_t signals_{driver_};
+  links::context_t context_;
+  mem::ref_count_t<> refs_;
+
+  os::mutex_t links_mutex_;
+  mem::list_t<links::endpoint_t> endpoints_;
+  mem::vector_t<std::byte> scratch_;
+  os::descriptor_t shutdown_event_;
+  std::atomic<int> shutdown_fd_{-1};
+  std::atomic<bool> domain_scanned_{false};
+
+  std::atomic<pthread_t> driving_thread_{};
+  std::atomic<pthread_t> closer_{};
+  std::atomic<pthread_t> closes_after_turn_{};
+  late_close_t late_close_{*this};
+};
+
+using node_ref_t = mem::ref_t<node_t>;
+
+}  // namespace tr::host

@@ -1,0 +1,9 @@
+host_sources += files('url.cpp')
+subdir('stream')
+
+foreach kind : ['tcp', 'unix']
+  if get_option(kind).allowed()
+    subdir(kind)
+    host_args += '-DTRACER_LINK_' + kind.to_upper()
+  endif
+endforeach

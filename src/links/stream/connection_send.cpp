@@ -1,0 +1,151 @@
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <tracer/net/fwd_builder.hpp>
+
+#include "links/stream/connection.hpp"
+#include "links/stream/socket.hpp"
+
+// A connection's sending side.
+namespace tr::links {
+namespace {
+
+constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
+constexpr std::size_t kPiecesPerWrite = 160;
+// Batching any sooner would delay a few lone messages by more than it saves.
+constexpr unsigned kCloseSendsInBurst = 4;
+constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
+constexpr std::int64_t kLaterTail = 200 * os::kMicrosecond;
+constexpr std::int64_t kCheckupPeriod = os::kSecond / 2;
+
+}  // namespace
+
+void connection_t::send(const net::frame_t& frame) noexcept {
+  if (pace_ == pace_t::broken) [[unlikely]] {
+    return;
+  }
+  if (!queue_.push(frame)) [[unlikely]] {
+    abort(net::kOutOfMemory);
+  } else if (queue_.size() >= kBatchBytes) {
+    if (pace_ != pace_t::blocked) write_out();
+    congested_ = congested_ || queue_.size() >= kBatchBytes;
+  } else if (pace_ == pace_t::idle) {
+    send_when_idle();
+  }
+}
+
+void connection_t::send_when_idle() noexcept {
+  os::loop_t& loop = context_.loop;
+  // In a round the first frame is probably an answer. The others go together when it ends.
+  if (loop.is_in_round()) {
+    if (std::exchange(last_round_, loop.round_number()) != loop.round_number()) write_out();
+    loop.at_round_end(*this);
+    return;
+  }
+
+  // The time is every link's, so that a burst to many peers is seen as one.
+  const std::int64_t start = os::now();
+  const std::int64_t time_writing = loop.traffic.time_writing.load(std::memory_order_relaxed);
+  const bool is_close = start - last_write_start_ < 2 * (time_writing - time_writing_then_);
+  const unsigned close_sends = is_close ? close_sends_.load(std::memory_order_relaxed) + 1 : 0;
+  close_sends_.store(close_sends, std::memory_order_relaxed);
+  if (close_sends >= kCloseSendsInBurst) {
+    pace_ = pace_t::batching;
+    loop.schedule(*this, start + kFirstTail);
+    return;
+  }
+  last_write_start_ = start;
+  time_writing_then_ = time_writing;
+  write_out();
+  loop.traffic.time_writing.fetch_add(os::now() - start, std::memory_order_relaxed);
+}
+
+void connection_t::write_out() noexcept {
+  while (!queue_.empty()) {
+    std::array<bytes_t, kPiecesPerWrite> pieces;
+    std::array<iovec, kPiecesPerWrite> parts;
+    msghdr message{};
+    message.msg_iov = parts.data();
+    message.msg_iovlen = queue_.gather(pieces);
+    for (std::size_t at = 0; at < message.msg_iovlen; ++at) {
+      parts[at] = {const_cast<std::byte*>(pieces[at].data()), pieces[at].size()};
+    }
+    const ssize_t written = message.msg_iovlen == 1
+                                ? ::send(fd(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
+                                : sendmsg(fd(), &message, MSG_NOSIGNAL);
+    if (written < 0) {
+      on_write_error(errno);
+      return;
+    }
+    queue_.consume(static_cast<std::size_t>(written));
+    written_ += static_cast<std::size_t>(written);
+    context_.loop.traffic.sent.store(true, std::memory_order_relaxed);
+    if (is_tcp_ && next_checkup_ == os::kNever) {
+      next_checkup_ = os::now() + kCheckupPeriod;
+      context_.loop.schedule(*this, next_checkup_);
+    }
+  }
+  if (pace_ == pace_t::blocked) {
+    pace_ = pace_t::idle;
+    congested_ = false;
+    context_.loop.modify(fd(), *this, EPOLLIN);
+  }
+}
+
+void connection_t::on_write_error(int error) noexcept {
+  if (error == EAGAIN || error == EINTR) {
+    if (std::exchange(pace_, pace_t::blocked) != pace_t::blocked) {
+      context_.loop.modify(fd(), *this, EPOLLIN | EPOLLOUT);
+    }
+  } else if (error == EPIPE || error == ECONNRESET) {
+    // Its last frames, perhaps a goodbye, are still to be read; the end of them closes the link.
+    pace_ = pace_t::broken;
+    congested_ = true;
+    queue_.reset();
+    shutdown(fd(), SHUT_RD);
+  } else {
+    abort(os::describe_errno(error));
+  }
+}
+
+void connection_t::abort(const char* cause) noexcept {
+  if (!abort_cause_) abort_cause_ = cause;
+  pace_ = pace_t::broken;
+  congested_ = true;
+  queue_.reset();
+  context_.loop.schedule(*this, 0);
+}
+
+std::uint64_t connection_t::arrived() const noexcept {
+  if (pace_ == pace_t::broken) return 0;
+  return written_ - std::min<std::uint64_t>(written_, unacknowledged_bytes(fd()));
+}
+
+void connection_t::on_timer() noexcept {
+  const char* cause = "it did not introduce itself in time";
+  if (peer_) {
+    const mem::guard_scope_t lock(peer_->guard);
+    if (pace_ == pace_t::batching) on_batch_timer();
+    const std::int64_t time = context_.loop.round_start();
+    if (next_checkup_ <= time) {
+      next_checkup_ = unacknowledged_bytes(fd()) != 0 ? time + kCheckupPeriod : os::kNever;
+      if (has_gone_silent(fd())) abort("the peer has stopped answering");
+    }
+    context_.loop.schedule(*this, next_checkup_);
+    cause = abort_cause_;
+  }
+  if (cause) close(cause);
+}
+
+void connection_t::on_batch_timer() noexcept {
+  if (std::exchange(accepted_at_timer_, accepted()) == accepted()) {
+    pace_ = pace_t::idle;
+    close_sends_.store(0, std::memory_order_relaxed);
+    queue_.reset();
+    return;
+  }
+  write_out();
+  context_.loop.schedule(*this, context_.loop.round_start() + kLaterTail);
+}
+
+}  // namespace tr::links

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <tracer/mem/ref_count.hpp>
+
+#include "links/endpoint.hpp"
+#include "links/stream/address.hpp"
+
+namespace tr::links {
+
+/// Finds a URL's addresses, or fails naming the cause. Unless it `may_block`, it may answer
+/// would_block instead.
+using locate_fn = status_t (*)(const url_t& url, bool may_block, addresses_t& out) noexcept;
+
+/// A blocking lookup on a thread of its own, so that a slow name server holds nothing up. It may
+/// outlast its node, so its memory is not the node's.
+class lookup_t {
+ public:
+  /// Nothing if no thread could be started.
+  static mem::ref_t<lookup_t> start(locate_fn locate, const url_t& url) noexcept;
+  lookup_t(locate_fn locate, const url_t& url) noexcept : locate_(locate), url_(url) {}
+
+  [[nodiscard]] bool is_done() const noexcept { return done_.load(); }
+  void retain() noexcept { refs_.add(); }
+  void release() noexcept;
+
+  // Once it is done.
+  status_t status = status_t::ok;
+  addresses_t addresses;
+  os::message_t fault;
+
+ private:
+  locate_fn locate_;
+  url_t url_;
+  std::atomic<bool> done_{false};
+  mem::ref_count_t<> refs_;
+};
+
+}  // namespace tr::links

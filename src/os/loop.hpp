@@ -1,0 +1,101 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <tracer/mem/list.hpp>
+#include <tracer/wire/status.hpp>
+
+#include "os/clock.hpp"
+#include "os/descriptor.hpp"
+
+namespace tr::os {
+
+struct timed_tag_t;
+struct round_tag_t;
+
+/// Something that a loop calls, always in a round.
+class watch_t : public mem::list_node_t<timed_tag_t>, public mem::list_node_t<round_tag_t> {
+ public:
+  virtual void on_ready(std::uint32_t /*events*/) noexcept {}
+  virtual void on_timer() noexcept {}
+  /// Last in the round, when no event can name it any more, so it may destroy itself.
+  virtual void on_round_end() noexcept {}
+
+ protected:
+  watch_t() = default;
+  ~watch_t() = default;
+
+ private:
+  friend class loop_t;
+  std::int64_t deadline_ = kNever;
+};
+
+/// Descriptors and timers on one epoll set. Any thread may add, schedule and kick; one thread at a
+/// time runs rounds.
+class loop_t {
+ public:
+  [[nodiscard]] status_t open() noexcept;
+  /// Readable whenever a round has work.
+  [[nodiscard]] int fd() const noexcept { return epoll_.get(); }
+  [[nodiscard]] int timer_fd() const noexcept { return timer_.get(); }
+
+  [[nodiscard]] bool add(int fd, watch_t& watch, std::uint32_t events) noexcept;
+  void modify(int fd, watch_t& watch, std::uint32_t events) noexcept;
+  void remove(int fd) noexcept;
+
+  /// Calls `on_timer` once, at `deadline` or the earlier one already set.
+  void schedule(watch_t& watch, std::int64_t deadline) noexcept;
+  void cancel(watch_t& watch) noexcept;
+  [[nodiscard]] bool has_due_timer() noexcept;
+  /// Ends the present wait. Safe in a signal handler.
+  void kick() noexcept;
+
+  /// Waits until `deadline` for events, 0 meaning not at all, and handles them. False if none came.
+  bool run_round(std::int64_t deadline) noexcept;
+  /// Runs `work` as a round of its own.
+  template <class Work>
+  void as_round(Work work) noexcept {
+    begin_round();
+    work();
+    end_round();
+  }
+
+  [[nodiscard]] bool is_in_round() const noexcept {
+    return runner_.load(std::memory_order_relaxed) == pthread_self();
+  }
+
+  // In a round.
+  void at_round_end(watch_t& watch) noexcept { ending_.push_back(watch); }
+  [[nodiscard]] std::int64_t round_start() const noexcept { return round_start_; }
+  [[nodiscard]] std::uint64_t round_number() const noexcept { return round_number_; }
+
+  /// What links tell the loop, for the policies that batch and spin.
+  struct traffic_t {
+    bool received = false;  ///< in a round
+    std::atomic<bool> sent{false};
+    std::atomic<std::int64_t> time_writing{0};
+  };
+  traffic_t traffic;
+
+ private:
+  void begin_round() noexcept;
+  void end_round() noexcept;
+  void fire_timers() noexcept;
+  void arm(std::int64_t deadline) noexcept;
+
+  descriptor_t epoll_;
+  descriptor_t timer_;
+  descriptor_t kick_;
+  std::atomic<pthread_t> runner_{};
+  std::int64_t round_start_ = 0;
+  std::uint64_t round_number_ = 0;
+  mem::list_t<watch_t, round_tag_t> ending_;
+
+  mutex_t timers_mutex_;
+  mem::list_t<watch_t, timed_tag_t> timed_;
+  mem::list_t<watch_t, timed_tag_t> due_;
+  std::int64_t armed_ = kNever;
+};
+
+}  // namespace tr::os
