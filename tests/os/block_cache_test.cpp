@@ -1,11 +1,11 @@
 #include "os/block_cache.hpp"
 
 #include <malloc.h>
+#include <semaphore.h>
 
 #include <atomic>
 #include <cstring>
 #include <random>
-#include <semaphore>
 #include <span>
 #include <thread>
 #include <vector>
@@ -114,22 +114,25 @@ TEST(blocks_freed_on_another_thread_come_back_without_malloc) {
   constexpr int kWarmRounds = 200;
   constexpr int kRounds = 2 * kWarmRounds;
   blocks_t handed_over;
-  std::binary_semaphore full(0);
-  std::binary_semaphore empty(0);
+  // Not std::binary_semaphore, which can miss a wake-up in g++ 12.
+  sem_t full;
+  sem_t empty;
+  sem_init(&full, 0, 0);
+  sem_init(&empty, 0, 0);
   std::size_t warm = 0;
   std::thread consumer([&] {
     for (int round = 0; round < kRounds; ++round) {
-      full.acquire();
+      sem_wait(&full);
       release_all(handed_over, kSize);
-      empty.release();
+      sem_post(&empty);
     }
   });
   on_a_new_thread([&] {
     for (int round = 0; round < kRounds; ++round) {
       if (round == kWarmRounds) warm = heap_calls;
       handed_over = draw_many(1000, kSize);
-      full.release();
-      empty.acquire();
+      sem_post(&full);
+      sem_wait(&empty);
     }
   });
   consumer.join();
