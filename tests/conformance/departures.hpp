@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Where Tracer knowingly does otherwise than the transcripts.
+namespace tr::test {
+
+/// A step whose `send` or `expect` is replaced.
+struct departure_t {
+  std::string_view transcript;
+  std::size_t step;  ///< from 1
+  std::string_view reason;
+  std::string frame;
+};
+std::vector<departure_t> departures();
+
+/// Whether Tracer has an optional feature that a transcript lists under `needs`.
+bool has_feature(std::string_view need);
+
+/// A transcript that is played only up to the step that needs something Tracer lacks.
+struct ending_t {
+  std::string_view transcript;
+  std::size_t first_unplayed_step;
+  std::string_view lack;
+};
+std::vector<ending_t> early_endings();
+
+}  // namespace tr::test
