@@ -33,12 +33,12 @@ tracer_status_t tracer_link_url(tracer_node_t* handle, const char* mount, char* 
                                 size_t capacity) {
   if (!handle || !mount || !url) return null_argument(__func__);
   return with_path(handle, mount, [&](node_t& node, bytes_t key) {
-    const result_t<links::url_t> found = node.link_url(key);
-    if (!found) return found.error();
-    const std::size_t size = std::strlen(found->text.data()) + 1;
-    if (size > capacity) return os::fail(status_t::too_large, "the URL needs %zu bytes", size);
-    std::memcpy(url, found->text.data(), size);
-    return status_t::ok;
+    return node.with_endpoint(key, [&](const links::endpoint_t& endpoint) {
+      const std::size_t size = std::strlen(endpoint.url.text.data()) + 1;
+      if (size > capacity) return os::fail(status_t::too_large, "the URL needs %zu bytes", size);
+      std::memcpy(url, endpoint.url.text.data(), size);
+      return status_t::ok;
+    });
   });
 }
 

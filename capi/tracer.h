@@ -103,6 +103,7 @@ typedef struct {
 #define TRACER_NODE_DRIVEN 0x1U      /* no I/O thread: the application calls tracer_node_poll */
 #define TRACER_NODE_NEVER_SPIN 0x2U  /* always sleep between frames */
 #define TRACER_NODE_ALWAYS_SPIN 0x4U /* never sleep: the lowest latency, for a whole core */
+#define TRACER_NODE_GATEWAY 0x8U     /* network peers reach the domain through this node */
 
 /** Options start with their own size and grow at the end. A zero member, or NULL for all, is the
  *  default. */
@@ -158,9 +159,10 @@ TRACER_API tracer_status_t tracer_node_poll(tracer_node_t* node, int64_t timeout
  *  catches up when it resumes. */
 TRACER_API tracer_status_t tracer_join(tracer_node_t* node, const char* domain);
 
-/** Serves the node at `url`: tcp://[host][:port] or unix:///path. Clients appear at `mount`/p0,
- *  `mount`/p1, ... With no host it listens on loopback, where clients may read and write; any other
- *  address needs ?allow=read, ?allow=write or ?allow=admin. Port 0 picks a free port. */
+/** Serves the node at `url`, such as tcp://:7470; docs/links.md has the schemes and their options.
+ *  Clients appear at `mount`/p0, `mount`/p1, ... With no host it listens on loopback, where clients
+ *  may read and write; any other address needs credentials, or ?allow=read, write or admin. Port 0
+ *  picks a free port. */
 TRACER_API tracer_status_t tracer_listen(tracer_node_t* node, const char* mount, const char* url);
 
 /** Mounts the node at `url`, so that `mount`/a/b is its /a/b. Fails at once on a bad URL, and
@@ -179,6 +181,40 @@ TRACER_API tracer_status_t tracer_wait_link(tracer_node_t* node, const char* mou
 #define TRACER_URL_MAX 320
 TRACER_API tracer_status_t tracer_link_url(tracer_node_t* node, const char* mount, char* url,
                                            size_t capacity);
+
+/** Closes the link or listener at `mount` and frees the path. What is still queued for it is
+ *  dropped, and reported by the next flush; handles under it fail from now on. */
+TRACER_API tracer_status_t tracer_unmount(tracer_node_t* node, const char* mount);
+
+#define TRACER_LINK_DIALLING 1
+#define TRACER_LINK_RECONNECTING 2
+#define TRACER_LINK_UP 3
+#define TRACER_LINK_LISTENING 4
+
+/** The TRACER_LINK_* state of the link at `mount`, which peers read as that vertex's value.
+ *  Negative is a failure status. */
+TRACER_API int tracer_link_state(tracer_node_t* node, const char* mount);
+
+typedef struct {
+  const char* method; /* "GET" or "HEAD" */
+  const char* path;   /* decoded, without its query */
+  const char* query;  /* "" if there is none */
+} tracer_http_request_t;
+typedef struct tracer_http_response tracer_http_response_t;
+
+/** Runs on the I/O thread. If it does not call tracer_http_respond, the answer is 404. */
+typedef void (*tracer_http_fn)(void* ctx, const tracer_http_request_t* request,
+                               tracer_http_response_t* response);
+
+/** Has the ws:// or wss:// listener at `mount` answer plain HTTP through `fn`. It is set once, and
+ *  `ctx` must live until the listener is unmounted or the node has closed. */
+TRACER_API tracer_status_t tracer_serve_http(tracer_node_t* node, const char* mount,
+                                             tracer_http_fn fn, void* ctx);
+
+/** Answers, copying `body`. Only from inside the tracer_http_fn that was given `response`. */
+TRACER_API tracer_status_t tracer_http_respond(tracer_http_response_t* response, int code,
+                                               const char* content_type, const void* body,
+                                               size_t len);
 
 /** Waits until every peer has received all that was accepted for it before this call.
  *  Fails: TRACER_TIMEOUT, naming who is behind, or a member that never answered; the peer's status
@@ -241,6 +277,32 @@ TRACER_API tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_
 TRACER_API tracer_status_t tracer_await(tracer_vertex_t* vertex, int64_t timeout_ns,
                                         const tracer_value_t** out);
 
+/* ---- Operations on another node: the vertex must be under a mount --------------------------- */
+
+/** Writes one value and waits for the peer to accept or refuse it. It does not queue: it fails with
+ *  TRACER_LINK_DOWN on a link that is down, and may overtake publishes that are queued.
+ *  TRACER_FOREVER is the node's `request_timeout_ns`, here and for a read. */
+TRACER_API tracer_status_t tracer_write(tracer_vertex_t* vertex, const void* data, size_t len,
+                                        int64_t timeout_ns);
+
+/** Runs exactly once if the call that was given it succeeded: on the I/O thread, or with
+ *  TRACER_CLOSED inside tracer_node_close. `value` is NULL on failure and for a write; retain it to
+ *  keep it. On failure tracer_last_error has the cause. */
+typedef void (*tracer_reply_fn)(void* ctx, tracer_status_t status, const tracer_value_t* value);
+
+/** tracer_read, tracer_write and tracer_await that never wait. `vertex` may be closed at once. */
+TRACER_API tracer_status_t tracer_read_async(tracer_vertex_t* vertex, int64_t timeout_ns,
+                                             tracer_reply_fn fn, void* ctx);
+TRACER_API tracer_status_t tracer_write_async(tracer_vertex_t* vertex, const void* data, size_t len,
+                                              int64_t timeout_ns, tracer_reply_fn fn, void* ctx);
+TRACER_API tracer_status_t tracer_await_async(tracer_vertex_t* vertex, int64_t timeout_ns,
+                                              tracer_reply_fn fn, void* ctx);
+
+/** Has the node that owns `producer` send its values to `target`, a path on that node which leads
+ *  through one of its own links. It needs `admin` there, and lasts as long as that link does. */
+TRACER_API tracer_status_t tracer_wire(tracer_vertex_t* producer, const char* target,
+                                       int64_t timeout_ns);
+
 /* ---- Values --------------------------------------------------------------------------------- */
 
 /** The payload, aligned for any C type and valid while the value is held. */
@@ -251,6 +313,70 @@ TRACER_API uint8_t tracer_value_type(const tracer_value_t* value);
 
 TRACER_API void tracer_value_retain(const tracer_value_t* value);
 TRACER_API void tracer_value_release(const tracer_value_t* value);
+
+/* ---- Structured values: these calls take no node and no memory ------------------------------ */
+
+#define TRACER_TLV_VALUE 0x01
+#define TRACER_TLV_NAME 0x02
+#define TRACER_TLV_POINT 0x07
+#define TRACER_TLV_SETTINGS 0x0B
+#define TRACER_TLV_TIME 0x0C
+#define TRACER_TLV_BATCH 0x80 /* 0x81 and above are the application's */
+
+/** One TLV, in place. */
+typedef struct {
+  uint8_t type;
+  uint8_t structured; /* 1 if `body` is TLVs, back to back */
+  tracer_span_t body;
+} tracer_tlv_t;
+
+/** The value as a TLV, valid while the value is held. */
+TRACER_API tracer_tlv_t tracer_value_tlv(const tracer_value_t* value);
+
+/** Reads the first TLV in `*rest`, checking its CRC if it has one, and steps `*rest` past it.
+ *  Fails: TRACER_NOT_FOUND at the end. */
+TRACER_API tracer_status_t tracer_tlv_next(tracer_span_t* rest, tracer_tlv_t* out);
+
+/** Finds the last TLV of `type` that follows the NAME `key` among the children of `pairs`. */
+TRACER_API tracer_status_t tracer_tlv_find(const tracer_tlv_t* pairs, const char* key, uint8_t type,
+                                           tracer_tlv_t* out);
+
+/** Writes TLVs into the caller's buffer: set `data` and `capacity`, and zero the rest. After a
+ *  failure it ignores further calls, so check `status` once, at the end. */
+typedef struct {
+  void* data;
+  size_t capacity;
+  size_t len;
+  tracer_status_t status;
+} tracer_tlv_writer_t;
+
+TRACER_API void tracer_tlv_put(tracer_tlv_writer_t* writer, uint8_t type, const void* body,
+                               size_t len);
+
+/** Opens a structured TLV. Write its children, then give the result to tracer_tlv_end. */
+TRACER_API size_t tracer_tlv_begin(tracer_tlv_writer_t* writer, uint8_t type);
+TRACER_API void tracer_tlv_end(tracer_tlv_writer_t* writer, size_t opened);
+
+/** Opens a BATCH of samples taken from `base_ns`, since the Unix epoch: at a fixed period if
+ *  `offsets_ns` is NULL, or else at its `count` offsets. Write the samples, then tracer_tlv_end. */
+TRACER_API size_t tracer_batch_begin(tracer_tlv_writer_t* writer, int64_t base_ns,
+                                     const int32_t* offsets_ns, size_t count);
+
+/** A place in a BATCH. The members are the library's. */
+typedef struct {
+  tracer_span_t samples;
+  tracer_span_t offsets;
+  int64_t time_ns;
+  uint64_t period_ns;
+} tracer_batch_t;
+
+/** Starts reading a BATCH whose samples are `period_ns` apart, or carry offsets if that is 0. */
+TRACER_API tracer_status_t tracer_batch_open(const tracer_tlv_t* batch, uint64_t period_ns,
+                                             tracer_batch_t* out);
+
+/** Fails: TRACER_NOT_FOUND after the last sample. */
+TRACER_API tracer_status_t tracer_batch_next(tracer_batch_t* batch, tracer_tlv_t* sample,
+                                             int64_t* time_ns);
 
 /** Checks that `frame` is exactly one well-formed TLV, at every depth, CRCs included. */
 TRACER_API tracer_status_t tracer_tlv_check(const void* frame, size_t len);

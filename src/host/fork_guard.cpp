@@ -8,10 +8,14 @@ constinit mem::list_t<node_t> nodes;
 
 }  // namespace
 
+bool fork_guard_t::install() noexcept {
+  return pthread_atfork(before, [] { after(false); }, [] { after(true); }) == 0;
+}
+
 bool fork_guard_t::add(node_t& node) noexcept {
-  static const bool installed =
-      pthread_atfork(before, [] { after(false); }, [] { after(true); }) == 0;
-  if (!installed) return false;
+  if (!os::once<install>()) return false;
+  // Registering takes milliseconds once the process has a second thread, so it is done first.
+  (void)os::can_fence_all_threads();
   const std::lock_guard lock(nodes_mutex);
   nodes.push_back(node);
   return true;

@@ -13,6 +13,7 @@ class fork_guard_t {
   static void remove(node_t& node) noexcept;
 
  private:
+  static bool install() noexcept;
   static void before() noexcept;
   static void after(bool in_child) noexcept;
 };

@@ -59,7 +59,13 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   [[nodiscard]] status_t listen(bytes_t mount, const char* url) noexcept;
   [[nodiscard]] status_t connect(bytes_t mount, const char* url) noexcept;
   [[nodiscard]] status_t wait_link(bytes_t mount, std::int64_t deadline) noexcept;
-  [[nodiscard]] result_t<links::url_t> link_url(bytes_t mount) noexcept;
+  /// Calls `use` with the endpoint at `mount`, which cannot close meanwhile. It must not wait.
+  template <class Use>
+  [[nodiscard]] status_t with_endpoint(bytes_t mount, Use use) noexcept {
+    const std::lock_guard lock(links_mutex_);
+    links::endpoint_t* endpoint = find_endpoint(mount);
+    return endpoint ? use(*endpoint) : no_link_at(mount);
+  }
   [[nodiscard]] status_t explain_link_down(const net::peer_t& peer) noexcept;
   [[nodiscard]] status_t flush(std::int64_t deadline) noexcept;
 
@@ -117,6 +123,7 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   [[nodiscard]] status_t add_endpoint(bytes_t mount, net::peer_t::kind_t kind, net::rights_t rights,
                                       Open open) noexcept;
   [[nodiscard]] links::endpoint_t* find_endpoint(bytes_t mount) noexcept;
+  [[nodiscard]] static status_t no_link_at(bytes_t mount) noexcept;
   void close_endpoints() noexcept;
 
   std::atomic<state_t> state_{state_t::open};

@@ -19,10 +19,6 @@ struct path_text_t {
   std::array<char, wire::kMaxKeyBytes + 1> text{};
 };
 
-status_t no_link_at(bytes_t mount) noexcept {
-  return os::fail(status_t::not_found, "no link is mounted at %s", path_text_t(mount).text.data());
-}
-
 name_t default_name() noexcept {
   name_t name{};
   (void)std::snprintf(name.data(), name.size(), "%.40s-%d", program_invocation_short_name,
@@ -63,7 +59,9 @@ status_t node_t::add_endpoint(bytes_t mount, peer_kind_t kind, net::rights_t rig
   const std::lock_guard lock(links_mutex_);
   status_t status = start_io();
   if (!failed(status)) {
-    result_t<net::peer_ref_t> peer = router_.mount(mount, kind, rights);
+    net::peer_traits_t traits(rights);
+    endpoint.describe_peer(traits);
+    result_t<net::peer_ref_t> peer = router_.mount(mount, kind, traits);
     if (peer) {
       endpoint.mount = std::move(*peer);
       endpoints_.push_back(endpoint);
@@ -133,10 +131,8 @@ links::endpoint_t* node_t::find_endpoint(bytes_t mount) noexcept {
   return nullptr;
 }
 
-result_t<links::url_t> node_t::link_url(bytes_t mount) noexcept {
-  const std::lock_guard lock(links_mutex_);
-  if (const links::endpoint_t* endpoint = find_endpoint(mount)) return endpoint->url;
-  return std::unexpected(no_link_at(mount));
+status_t node_t::no_link_at(bytes_t mount) noexcept {
+  return os::fail(status_t::not_found, "no link is mounted at %s", path_text_t(mount).text.data());
 }
 
 status_t node_t::wait_link(bytes_t mount, std::int64_t deadline) noexcept {

@@ -39,6 +39,9 @@ class endpoint_t : public mem::list_node_t<> {
   /// Why its link is not up. Any thread.
   [[nodiscard]] virtual os::message_t last_fault() noexcept { return {}; }
 
+  /// What kind of peer a dialled link leads to; its rights are those of the URL.
+  virtual void describe_peer(net::peer_traits_t& /*traits*/) const noexcept {}
+
   url_t url;
   net::peer_ref_t mount;
 

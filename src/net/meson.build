@@ -4,6 +4,7 @@ core_sources += files(
   'flow.cpp',
   'flush.cpp',
   'fwd_builder.cpp',
+  'inbound_write.cpp',
   'ingress.cpp',
   'leg.cpp',
   'outbox.cpp',

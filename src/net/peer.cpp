@@ -2,15 +2,28 @@
 
 namespace tr::net {
 
-peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_t rights) noexcept
+peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
+               const peer_traits_t& traits) noexcept
     : router(router),
       source(router.source()),
       mount(std::move(mount)),
       kind(kind),
-      rights(rights),
-      max_frame(kind == kind_t::member ? kMaxMemberFrame : router.limits().max_frame),
+      rights(traits.rights),
+      max_frame(is_member() ? kMaxMemberFrame
+                            : std::min(router.limits().max_frame, traits.max_frame)),
+      lossy(traits.lossy || traits.group),
+      group(traits.group),
       outbox(*this, router.backlogs(), router.limits().backlog),
-      replies(*this) {}
+      replies(*this),
+      subject_(source) {
+  if (!traits.subject.empty()) {
+    subject_.raw(as_bytes(traits.subject));
+  } else if (kind == kind_t::accepted) {
+    subject_.raw(wire::last_segment(this->mount->key()));
+  } else {
+    subject_.raw(as_bytes(this->mount->text() + 1));
+  }
+}
 
 void peer_t::pump() noexcept {
   while (link && !link->is_congested()) {

@@ -16,12 +16,13 @@ router_t::router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t
       backlogs_{graph.source(), limits.node_backlog, graph.hooks().on_room},
       reports_(graph.source()) {}
 
-result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind, rights_t rights) noexcept {
+result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
+                                     const peer_traits_t& traits) noexcept {
   const auto no_memory = std::unexpected(status_t::backpressure);
   graph::origin_ref_t path = graph::origin_t::make(source(), key);
   if (!path) return no_memory;
-  auto peer = peer_ref_t::adopt(mem::create<peer_t>(source(), *this, path, kind, rights));
-  if (!peer) return no_memory;
+  auto peer = peer_ref_t::adopt(mem::create<peer_t>(source(), *this, path, kind, traits));
+  if (!peer || !peer->subject_.ok()) return no_memory;
 
   const graph::section_t section;
   const mem::guard_scope_t lock(guard);

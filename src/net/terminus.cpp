@@ -1,6 +1,7 @@
 #include "terminus.hpp"
 
 #include <tracer/graph/dispatch.hpp>
+#include <tracer/net/inbound_write.hpp>
 
 namespace tr::net {
 namespace {
@@ -27,7 +28,7 @@ terminus_t::terminus_t(peer_t& peer, const wire::fwd_t& request, graph::value_t*
 
 void terminus_t::serve() noexcept {
   const result_t<wire::field_t> field = wire::field_t::parse(request_.field);
-  const bool wants_reply = !request_.src.empty();
+  const bool wants_reply = !request_.src.empty() && seed_.kind != seed_t::kind_t::group_write;
   if (!wants_reply && (request_.op != op_t::write || request_.asks_binding ||
                        (field && is_subscribe(field->levels())))) {
     return;
@@ -99,7 +100,7 @@ terminus_t::answer_t terminus_t::read(const graph::vertex_t& vertex) noexcept {
 }
 
 result_t<graph::vertex_t*> terminus_t::create() noexcept {
-  if (!may(rights_t::write) || !graph_.survey(request_.dst).subscribed_locally ||
+  if (!may(rights_t::write) || !inbound_write_t::is_awaited(peer_, request_.dst) ||
       router_.find_mount(request_.dst)) {
     return std::unexpected(status_t::not_found);
   }
@@ -127,18 +128,11 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   const graph::value_t* value = take_value(peer_.source, request_.argument, block_);
   if (!value) return refuse(status_t::backpressure);
 
-  // A waiting writer stops at its window, so its values can be queued beyond any limit.
-  const bool waits =
-      seed_.kind == seed_t::kind_t::waiting_write && peer_.replies.stalled_charge() < kWriteWindow;
-  delivery_t delivery(
-      *value, **vertex,
-      (waits ? delivery_t::kMustQueue : 0) | (peer_.is_member() ? 0 : delivery_t::kFromNetwork));
-  delivery.lost = seed_.lost;
+  const inbound_write_t inbound(peer_, seed_);
+  delivery_t delivery(*value, **vertex, inbound.traits());
+  delivery.lost = inbound.lost();
   graph::publish(**vertex, delivery);
-
-  const bool held = waits && graph::find_full_edge(**vertex, 0) &&
-                    !failed(peer_.replies.send_on_room(return_address_t::of(request_), **vertex,
-                                                       charge_of(delivery.size)));
+  const bool held = inbound.hold_reply(return_address_t::of(request_), **vertex, delivery.size);
   return held ? answer_t() : outcome_t{};
 }
 

@@ -39,11 +39,15 @@ void prefer_short_turns() noexcept {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-bool can_fence_all_threads() noexcept {
-  static const bool registered =
-      syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-  return registered;
+namespace {
+
+bool register_barrier() noexcept {
+  return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
+
+}  // namespace
+
+bool can_fence_all_threads() noexcept { return once<register_barrier>(); }
 
 void fence_all_threads() noexcept {
   fence();

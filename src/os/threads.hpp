@@ -2,19 +2,31 @@
 
 #include <pthread.h>
 
-#include <optional>
-
 namespace tr::os {
+
+/// What `Init` returned the one time that it ran. Unlike a static's initialiser, it survives a fork
+/// and needs no C++ runtime, which takes a millisecond to load.
+template <bool (*Init)()>
+bool once() noexcept {
+  static constinit pthread_once_t flag = PTHREAD_ONCE_INIT;
+  static constinit bool result = false;
+  pthread_once(&flag, [] { result = Init(); });
+  return result;
+}
 
 /// Has `Fn` run when this thread ends. False if the system refuses.
 template <void (*Fn)()>
 bool at_thread_exit() noexcept {
-  static const std::optional<pthread_key_t> key = []() -> std::optional<pthread_key_t> {
-    pthread_key_t created{};
-    if (pthread_key_create(&created, [](void*) { Fn(); }) != 0) return std::nullopt;
-    return created;
-  }();
-  return key && pthread_setspecific(*key, &key) == 0;
+  struct hook_t {
+    static pthread_key_t& key() noexcept {
+      static constinit pthread_key_t key{};
+      return key;
+    }
+    static bool create() noexcept {
+      return pthread_key_create(&key(), [](void*) { Fn(); }) == 0;
+    }
+  };
+  return once<hook_t::create>() && pthread_setspecific(hook_t::key(), &hook_t::key()) == 0;
 }
 
 /// Starts a thread that takes no signals, since those are the application's. Returns an errno.

@@ -18,6 +18,7 @@ struct seed_t {
     own_value = 'v',      ///< a READ that wants no branch
     count = 'c',          ///< a READ of `:subscribers` that wants the number covering the vertex
     write = 'w',          ///< `number` is its charge, and `lost` the writes missed before it
+    group_write = 'g',    ///< sent to many, and never answered; `number` counts them
     waiting_write = 'W',  ///< the same, acknowledged only when there is room for more
   };
 

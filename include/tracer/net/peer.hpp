@@ -3,6 +3,7 @@
 #include <tracer/net/link.hpp>
 #include <tracer/net/outbox.hpp>
 #include <tracer/net/reply_queue.hpp>
+#include <tracer/wire/writer.hpp>
 
 namespace tr::net {
 
@@ -17,6 +18,22 @@ struct parked_tag_t;
 
 /// What a peer may ask of this node. Each includes those before it.
 enum class rights_t : std::uint8_t { none, read, write, admin };
+
+/// What a link knows of a peer when it mounts one.
+struct peer_traits_t {
+  // NOLINTNEXTLINE(google-explicit-constructor): most links know nothing more
+  peer_traits_t(rights_t rights) noexcept : rights(rights) {}
+
+  rights_t rights;
+  /// Who its credentials say it is, for ACLs. By default it is the peer's name.
+  std::string_view subject;
+  /// The largest frame that the link carries, if that is less than the node's limit.
+  std::size_t max_frame = SIZE_MAX;
+  /// Frames may be lost, repeated or reordered while the link stays up.
+  bool lossy = false;
+  /// A frame reaches many nodes, and none answers.
+  bool group = false;
+};
 
 /// Another node, as mounted in this one's tree. It outlives its connections if it is dialled.
 ///
@@ -41,10 +58,13 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   /// A member's frame is one value and its route.
   static constexpr std::size_t kMaxMemberFrame = graph::value_t::kMaxBytes + 4096;
 
-  peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind, rights_t rights) noexcept;
+  peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
+         const peer_traits_t& traits) noexcept;
 
   [[nodiscard]] bytes_t index_key() const noexcept { return mount->key(); }
   [[nodiscard]] bool is_member() const noexcept { return kind == kind_t::member; }
+  /// Who it is to an ACL.
+  [[nodiscard]] bytes_t subject() const noexcept { return subject_.bytes(); }
   /// `path` as the peer knows it.
   [[nodiscard]] bytes_t strip_mount(const graph::origin_t& path) const noexcept {
     return path.key().subspan(mount->key().size());
@@ -64,6 +84,8 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   const kind_t kind;
   const rights_t rights;
   const std::size_t max_frame;
+  const bool lossy;
+  const bool group;
 
   mem::guard_t guard;
   link_t* link = nullptr;  ///< changed with both guards held
@@ -84,6 +106,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   std::size_t vertices_created = 0;
 
  private:
+  friend class router_t;
+
+  wire::writer_t subject_;
   mem::ref_count_t<> refs_;
 };
 

@@ -52,7 +52,7 @@ class router_t {
   /// Adds a peer with no link yet. Members and a listener's clients go below a bus; anything else
   /// needs a path that no vertex, subscription or mount is using.
   [[nodiscard]] result_t<peer_ref_t> mount(bytes_t key, peer_t::kind_t kind,
-                                           rights_t rights) noexcept;
+                                           const peer_traits_t& traits) noexcept;
   /// The peer or bus whose mount is the longest prefix of `key`, if any.
   [[nodiscard]] peer_ref_t find_mount(bytes_t key) noexcept;
   [[nodiscard]] bool is_up(const peer_t& peer) noexcept;
