@@ -14,19 +14,19 @@ bool once() noexcept {
   return result;
 }
 
+template <void (*Fn)()>
+struct exit_key_t {
+  static bool create() noexcept {
+    return pthread_key_create(&key, [](void*) { Fn(); }) == 0;
+  }
+  static inline constinit pthread_key_t key{};
+};
+
 /// Has `Fn` run when this thread ends. False if the system refuses.
 template <void (*Fn)()>
 bool at_thread_exit() noexcept {
-  struct hook_t {
-    static pthread_key_t& key() noexcept {
-      static constinit pthread_key_t key{};
-      return key;
-    }
-    static bool create() noexcept {
-      return pthread_key_create(&key(), [](void*) { Fn(); }) == 0;
-    }
-  };
-  return once<hook_t::create>() && pthread_setspecific(hook_t::key(), &hook_t::key()) == 0;
+  using key_t = exit_key_t<Fn>;
+  return once<key_t::create>() && pthread_setspecific(key_t::key, &key_t::key) == 0;
 }
 
 /// Starts a thread that takes no signals, since those are the application's. Returns an errno.
