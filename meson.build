@@ -15,6 +15,10 @@ if on_linux
   subdir('capi')
 endif
 
+if on_linux and get_option('tools').allowed()
+  subdir('tools/bench')
+endif
+
 if on_linux and get_option('tests').allowed()
   subdir('tests')
 endif

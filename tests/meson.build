@@ -8,3 +8,6 @@ subdir('view')
 subdir('wire')
 subdir('os')
 subdir('conformance')
+if get_option('tools').allowed()
+  subdir('bench')
+endif

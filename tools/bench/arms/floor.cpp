@@ -1,0 +1,96 @@
+// The floor: values of a known size on a bare socket, with no framing, routing or threads.
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "arm.hpp"
+#include "socket.hpp"
+
+namespace tr::bench {
+namespace {
+
+constexpr std::size_t buffer_bytes = std::size_t{256} << 10;
+
+enum class style_t { batched, direct, spinning };
+
+class floor_t : public endpoint_t {
+ public:
+  floor_t(const setup_t& setup, style_t style)
+      : receivers_(setup.receivers),
+        size_(setup.size),
+        style_(style),
+        in_(buffer_bytes + size_),
+        out_(std::max(buffer_bytes, size_)) {
+    const bool tcp = setup.row.transport == transport_t::tcp;
+    const std::string path = setup.directory + "/socket";
+    if (setup.listens) {
+      listener_ = tcp ? socket_t::listen_tcp(setup.host, "0") : socket_t::listen_unix(path);
+      if (tcp) address_ = setup.host + " " + listener_.local_address().second;
+    } else if (tcp) {
+      const std::size_t gap = setup.address.find(' ');
+      socket_ = socket_t::dial_tcp(setup.address.substr(0, gap), setup.address.substr(gap + 1));
+    } else {
+      socket_ = socket_t::dial_unix(path);
+    }
+  }
+
+  std::string address() override { return address_; }
+
+  void wait_ready() override {
+    if (listener_.fd() >= 0) socket_ = listener_.accept();
+  }
+
+  void send(source_t& source, std::size_t count) override {
+    if (count == 1 || style_ == style_t::direct) {
+      for (; count != 0; --count) socket_.write(source.next(), size_);
+      return;
+    }
+    std::size_t used = 0;
+    for (; count != 0; --count) {
+      std::memcpy(&out_[used], source.next(), size_);
+      used += size_;
+      if (count == 1 || used + size_ > out_.size()) {
+        socket_.write(out_.data(), std::exchange(used, 0));
+      }
+    }
+  }
+
+  void pull() override {
+    const auto got = recv(socket_.fd(), &in_[filled_], in_.size() - filled_,
+                          style_ == style_t::spinning ? MSG_DONTWAIT : 0);
+    if (got < 0 && errno == EAGAIN) return;
+    if (check_errno(got, "recv") == 0) fail("the other side closed the socket");
+    filled_ += static_cast<std::size_t>(got);
+    std::size_t at = 0;
+    for (; at + size_ <= filled_; at += size_) receivers_.front().accept(&in_[at], size_);
+    filled_ -= at;
+    if (at != 0) std::memmove(in_.data(), in_.data() + at, filled_);
+  }
+
+ private:
+  std::span<receiver_t> receivers_;
+  std::size_t size_;
+  style_t style_;
+  std::vector<std::uint8_t> in_;
+  std::vector<std::uint8_t> out_;
+  std::size_t filled_ = 0;
+  socket_t listener_;
+  socket_t socket_;
+  std::string address_;
+};
+
+bool is_linked(const row_t& row) { return row.transport != transport_t::inproc && !row.loaned; }
+bool is_large_stream(const row_t& row) { return row.work == work_t::stream && row.size > 4096; }
+bool gains_from_spinning(const row_t& row) {
+  return is_large_stream(row) || (is_linked(row) && row.work == work_t::round_trip && !row.paced);
+}
+
+[[maybe_unused]] const bool added = add_arms({
+    {"socket", is_linked, open_as<floor_t, style_t::batched>, true},
+    {"socket-spin", gains_from_spinning, open_as<floor_t, style_t::spinning>, true},
+    {"socket-direct", is_large_stream, open_as<floor_t, style_t::direct>, true},
+});
+
+}  // namespace
+}  // namespace tr::bench

@@ -1,0 +1,31 @@
+bench_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  # g++ 12 wrongly sees an overflow in fmt 9's format parser.
+  compile_args: cpp23 + cpp.get_supported_arguments('-Wno-stringop-overflow'),
+  dependencies: [
+    dependency('fmt', required: get_option('tools'), disabler: true),
+    dependency('nlohmann_json', required: get_option('tools'), disabler: true),
+    dependency('threads'),
+  ])
+
+bench_harness = static_library('bench-harness',
+  'arm.cpp', 'channel.cpp', 'conductor.cpp', 'payload.cpp', 'report.cpp', 'results.cpp',
+  'rows.cpp', 'side.cpp', 'socket.cpp',
+  dependencies: bench_dep)
+
+# Arms appear in the table in this order.
+bench_arms = ['arms/tracer.cpp']
+bench_peers = []
+if get_option('bench_peers')
+  bench_arms += ['arms/zenoh.cpp', 'arms/zeromq.cpp']
+  bench_peers += [dependency('zenohc', include_type: 'system'), dependency('libzmq')]
+endif
+bench_arms += 'arms/floor.cpp'
+
+tracer_bench = executable('tracer-bench', 'main.cpp', bench_arms,
+  link_with: bench_harness,
+  dependencies: [
+    bench_dep, bench_peers, tracer_dep,
+    dependency('CLI11', required: get_option('tools'), disabler: true),
+  ],
+  install: not get_option('bench_peers'))
