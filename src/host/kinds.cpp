@@ -16,7 +16,11 @@ result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
   };
   os::message_t known;
   for (const links::kind_t* kind : kinds) {
-    if (kind->scheme == url.scheme()) return kind;
+    if (kind->scheme == url.scheme()) {
+      const status_t status = url.check_options(kind->options);
+      if (failed(status)) return std::unexpected(status);
+      return kind;
+    }
     known.format("%s %.*s://", known.text(), static_cast<int>(kind->scheme.size()),
                  kind->scheme.data());
   }

@@ -55,6 +55,8 @@ struct kind_t {
   std::string_view scheme;
   result_t<endpoint_t*> (*listen)(context_t& context, const url_t& url) noexcept;
   result_t<endpoint_t*> (*connect)(context_t& context, const url_t& url) noexcept;
+  /// The names of its options other than `allow`, separated by spaces. Others are refused.
+  std::string_view options{};
 };
 
 }  // namespace tr::links
