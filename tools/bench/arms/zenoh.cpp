@@ -42,7 +42,11 @@ class zenoh_t : public endpoint_t {
         copies_(!setup.row.loaned && setup.row.transport == transport_t::inproc) {
     z_owned_config_t config = configure(setup);
     check(z_open(&session_, z_move(config), nullptr), "opening a session");
-    if (shares_) check(z_shm_provider_default_new(&pool_, 16 * setup.size + 65536), "the pool");
+    // Zenoh locks its shared memory, and `ulimit -l` is commonly 8 MiB.
+    if (shares_) {
+      check(z_shm_provider_default_new(&pool_, 2 * setup.size + 65536),
+            "locking shared memory (see ulimit -l)");
+    }
 
     const bool hears_itself = setup.row.transport == transport_t::inproc;
     z_view_keyexpr_t key;
@@ -109,8 +113,13 @@ class zenoh_t : public endpoint_t {
     set("transport/shared_memory/enabled", domain ? "true" : "false");
     if (setup.row.transport == transport_t::inproc) return config;
 
-    if (shares_) set("transport/shared_memory/mode", "'init'");
-    if (setup.row.work == work_t::round_trip && (shares_ || setup.size < low_latency_limit)) {
+    set("transport/shared_memory/transport_optimization/pool_size", "4194304");
+    if (shares_) {
+      set("transport/shared_memory/mode", "'init'");
+      set("transport/shared_memory/transport_optimization/enabled", "false");
+    }
+    // Loans never arrive over the low-latency transport.
+    if (setup.row.work == work_t::round_trip && !shares_ && setup.size < low_latency_limit) {
       set("transport/unicast/lowlatency", "true");
       set("transport/unicast/qos/enabled", "false");
     } else if (setup.size >= 1024) {
