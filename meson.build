@@ -13,6 +13,7 @@ core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
 subdir('src')
 if on_linux
   subdir('capi')
+  subdir('tools')
 endif
 
 if on_linux and get_option('tools').allowed()

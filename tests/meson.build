@@ -11,3 +11,4 @@ subdir('conformance')
 if get_option('tools').allowed()
   subdir('bench')
 endif
+subdir('tools')

@@ -1,0 +1,109 @@
+#include "shell.h"
+
+/* `seq` from 1 makes a gigabyte of the shortest lines, which cost the most memory per byte. */
+#define SHORT_LINES (SANITIZED ? 1500000L : 111111111L)
+/* Lines of 10,000 bytes: over ten times the 64 MiB backlog limit, or three under a sanitizer. */
+#define LONG_LINES (SANITIZED ? 20000L : 70000L)
+#define LONG_SEQ "seq -f %%09999.0f "
+
+static void expect_small(job_t* job, int status) {
+  expect(job, status, NULL);
+  print_message("%3ld MiB  %s\n", job->peak_kib / 1024, job->command);
+  if (!SANITIZED) assert_in_range(job->peak_kib, 1, 200 * 1024);
+}
+
+/* A subscriber whose reader checks every byte, and starts when it is fed a line. */
+static job_t* start_checker(const char* place, const char* url) {
+  return start("{ tracer-sub --ready %s %s -C %ld /n | { read -r <&3; cmp - <(seq %ld); }; } 3<&0",
+               place, url, SHORT_LINES, SHORT_LINES);
+}
+
+static job_t* start_stream(const char* place, const char* url) {
+  return start("seq %ld | tracer-pub %s %s --wait-for 2 /n", SHORT_LINES, place, url);
+}
+
+static void pause_one_reader_until_it_is_named(job_t* pub, job_t* steady, job_t* paused) {
+  feed(steady, "go\n");
+  await_err(pub, "held up");
+  feed(paused, "go\n");
+  expect_small(pub, 0);
+  expect_small(steady, 0);
+  expect_small(paused, 0);
+}
+
+TEST(a_gigabyte_reaches_two_subscribers_in_the_domain) {
+  job_t* pub = start_stream("", "");
+  job_t* steady = start_checker("", "");
+  pause_one_reader_until_it_is_named(pub, steady, start_checker("", ""));
+}
+
+TEST(a_gigabyte_reaches_two_subscribers_of_a_listening_publisher) {
+  job_t* pub = start_stream("--listen", "tcp://:0");
+  job_t* steady = start_checker("-c", await_url(pub));
+  pause_one_reader_until_it_is_named(pub, steady, start_checker("-c", await_url(pub)));
+}
+
+TEST(a_gigabyte_reaches_a_listening_subscriber_and_its_client) {
+  job_t* paused = start_checker("--listen", "tcp://:0");
+  job_t* steady = start_checker("-c", await_url(paused));
+  pause_one_reader_until_it_is_named(start_stream("-c", await_url(paused)), steady, paused);
+}
+
+TEST(a_stopped_subscriber_is_told_exactly_what_it_lost_and_ends_on_the_newest_value) {
+  job_t* stopped = subscribe("--json /n > stopped");
+  /* The steady one acknowledges each thousand, so it never falls a backlog behind. */
+  expect_ok(run("mkfifo in steady"));
+  job_t* pub = start("exec tracer-pub --drop --wait-for 2 /n < in");
+  job_t* steady = start("exec tracer-sub -C %ld /n > steady", LONG_LINES + 1);
+  job_t* driver = start(
+      "exec 4> in 5< steady; echo 0 >&4; read -r <&5; echo started; read -r; "
+      "for ((n = 1; n < %ld; n += 1000)); do " LONG_SEQ
+      "$n $((n + 999)) | tee sent >&4 && "
+      "head -c 10000000 <&5 | cmp - sent || exit; done; echo sent; read -r; true",
+      LONG_LINES);
+  await_out(driver, "started");
+  freeze(stopped);
+  feed(driver, "go\n");
+  await_out(driver, "sent");
+  expect_small(steady, 0);
+
+  signalled(stopped, SIGCONT);
+  await_err(stopped, "lost");
+  expect_ok(driver);
+  expect_small(pub, 3);
+  expect_small(signalled(stopped, SIGTERM), 3);
+  long received = 0;
+  long newest = 0;
+  long lost = 0;
+  job_t* totals =
+      run("wc -l < stopped; tail -n 1 stopped | sed -E 's/.*\"text\":\"0*([0-9]+).*/\\1/'; "
+          "grep -o '\"lost\":[0-9]*' stopped | awk -F: '{ sum += $2 } END { print sum }'");
+  assert_int_equal(sscanf(totals->out.text, "%ld %ld %ld", &received, &newest, &lost), 3);
+  print_message("received %ld, lost %ld\n", received, lost);
+  assert_true(lost > 0);
+  assert_int_equal(received + lost, LONG_LINES + 1);
+  assert_int_equal(newest, LONG_LINES);
+}
+
+TEST(a_latest_subscriber_holds_nobody_back_and_loses_nothing) {
+  job_t* sub =
+      start("{ tracer-sub --ready --latest /n | { read -r <&3; grep -m 1 -x end; }; } 3<&0");
+  await_err(sub, "ready\n");
+  job_t* witness = subscribe("/n > >(grep -m 1 -x end)");
+  job_t* pub = start("{ " LONG_SEQ "%ld; echo end; } | tracer-pub /n", LONG_LINES);
+  expect(witness, 0, "end\n");
+  feed(sub, "go\n");
+  expect(sub, 0, "end\n");
+  expect_small(pub, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      TOOL_TEST(a_gigabyte_reaches_two_subscribers_in_the_domain),
+      TOOL_TEST(a_gigabyte_reaches_two_subscribers_of_a_listening_publisher),
+      TOOL_TEST(a_gigabyte_reaches_a_listening_subscriber_and_its_client),
+      TOOL_TEST(a_stopped_subscriber_is_told_exactly_what_it_lost_and_ends_on_the_newest_value),
+      TOOL_TEST(a_latest_subscriber_holds_nobody_back_and_loses_nothing),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,24 @@
+wanted = get_option('tools')
+cli11 = dependency('CLI11', required: wanted, disabler: true, include_type: 'system')
+json = dependency('nlohmann_json', required: wanted, disabler: true, include_type: 'system')
+fmt = dependency('fmt', required: wanted, disabler: true, include_type: 'system')
+
+# Loading libfmt and libstdc++ would take a third of a one-shot publish, so both are built in.
+tool_base_dep = declare_dependency(
+  compile_args: ['-DFMT_HEADER_ONLY', '-ffunction-sections'],
+  link_args: cpp.get_supported_link_arguments(
+    '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'),
+  include_directories: include_directories('.'),
+  dependencies: [
+    tracer_dep, cli11, json, dependency('threads'),
+    fmt.partial_dependency(compile_args: true, includes: true),
+  ])
+
+subdir('common')
+subdir('pub')
+subdir('sub')
+
+tracer_pub = executable('tracer-pub', pub_sources,
+  cpp_args: cpp23, dependencies: tool_dep, install: true)
+tracer_sub = executable('tracer-sub', sub_sources,
+  cpp_args: cpp23, dependencies: tool_dep, install: true)

@@ -1,0 +1,1 @@
+pub_sources = files('json_line.cpp', 'main.cpp', 'options.cpp', 'publisher.cpp', 'reader.cpp')
