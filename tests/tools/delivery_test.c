@@ -126,7 +126,7 @@ TEST(killing_a_subscriber_harms_nobody_else) {
   feed(pub, "2\n");
   expect(sub, 0, "1\n2\n");
   finish(signalled(victim, SIGKILL));
-  expect_error(pub, 3, "values may be lost");
+  expect_ok(pub);
   sub = subscribe("-C 1 /x");
   expect_ok(run("tracer-pub /x 3"));
   expect(sub, 0, "3\n");

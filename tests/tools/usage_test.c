@@ -23,7 +23,7 @@ TEST(a_mistake_is_one_line_and_status_2) {
       {"pub -C 0 /x 1", "from 1 up"},
       {"pub --wait-for -1 /x 1", "\"-1\" is not a whole number"},
       {"pub --as f16 /x 1", "\"f16\" is not a type"},
-      {"pub --as u8, /x 1", "is not a type"},
+      {"pub --as u8,,u8 /x 1", "is not a type"},
       {"pub -c nope://localhost /x 1", "nope"},
       {"pub --domain a --listen tcp://:0 /x 1", "excludes"},
       {"pub /x -W", "required"},

@@ -107,16 +107,20 @@ constexpr std::array kFieldTypes{field_type<std::uint8_t>("u8"),   field_type<st
                                  field_type<std::uint64_t>("u64"), field_type<std::int64_t>("i64"),
                                  field_type<float>("f32"),         field_type<double>("f64")};
 
-/// Calls `visit` with each word. A text has one kind of separator, so that a decimal comma beside
-/// semicolons or blanks is an error and not two numbers.
+/// Calls `visit` with each word, unquoted. A text has one kind of separator, so that a decimal
+/// comma beside semicolons or blanks is an error and not two numbers.
 void for_each_word(std::string_view text, const auto& visit) {
   std::string_view separators = kBlanks;
   if (text.contains(',')) separators = ",";
   if (text.contains(';')) separators = ";";
   for (text = trim(text);;) {
     const auto end = std::ranges::find_first_of(text, separators);
-    visit(trim({text.begin(), end}));
-    if (end == text.end()) return;
+    std::string_view word = trim({text.begin(), end});
+    if (word.size() > 1 && word.starts_with('"') && word.ends_with('"')) {
+      word = word.substr(1, word.size() - 2);
+    }
+    visit(word);
+    if (end == text.end() || end + 1 == text.end()) return;
     text = trim({end + 1, text.end()});
   }
 }
@@ -164,6 +168,10 @@ layout_t::layout_t(std::string_view types) : name_(types) {
   });
 }
 
+bool layout_t::is_empty_row(std::string_view text) const noexcept {
+  return kind_ == kind_t::fields && text.find_first_not_of(" \t\r\n,;") == std::string_view::npos;
+}
+
 void layout_t::append_bytes(std::string& bytes, std::string_view text) const {
   if (kind_ == kind_t::hex) append_from_hex(bytes, text);
   if (kind_ == kind_t::base64) append_from_base64(bytes, text);
@@ -177,7 +185,7 @@ void layout_t::append_text(std::string& text, std::string_view bytes) const {
 }
 
 void layout_t::append_json(std::string& json, std::string_view bytes) const {
-  if (!has_fields()) {
+  if (kind_ != kind_t::fields) {
     json += '"';
     append_text(json, bytes);
     json += '"';

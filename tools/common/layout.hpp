@@ -16,8 +16,8 @@ class layout_t {
   /// `types` is "hex", "base64", or little-endian fields such as "i16,i16,u8".
   explicit layout_t(std::string_view types);
 
-  /// Whether the text is numbers, so that a blank one stands for no payload.
-  [[nodiscard]] bool has_fields() const noexcept { return kind_ == kind_t::fields; }
+  /// Whether `text` should hold numbers and holds none, so that it stands for no payload.
+  [[nodiscard]] bool is_empty_row(std::string_view text) const noexcept;
 
   void append_bytes(std::string& bytes, std::string_view text) const;
   void append_text(std::string& text, std::string_view bytes) const;

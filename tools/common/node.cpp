@@ -42,9 +42,11 @@ void node_t::reach(instant_t deadline) {
   if (place_.kind == place_t::kind_t::domain) {
     check(tracer_join(node_, place_.name.empty() ? nullptr : place_.name.c_str()));
   } else if (is_remote()) {
-    check(tracer_connect(node_, mounted("").c_str(), place_.name.c_str()));
+    const std::string mount(kRemoteMount);
+    check(tracer_connect(node_, mount.c_str(), place_.name.c_str()));
     const shutdown_on_stop_t interruptible(node_);
-    const tracer_status_t status = wait_link(deadline == kNever ? now() + kDialTime : deadline);
+    const instant_t give_up = deadline == kNever ? now() + kDialTime : deadline;
+    const tracer_status_t status = tracer_wait_link(node_, mount.c_str(), timeout_until(give_up));
     if (stop_reason() == stop_t::signal) throw interrupted_t();
     check(status);
   }
@@ -60,10 +62,6 @@ void node_t::serve() {
       tracer_link_url(node_, kListenerMount, url.data(), url.size()) == TRACER_OK) {
     say(fmt::format("listening on {}", url.data()));
   }
-}
-
-tracer_status_t node_t::wait_link(instant_t deadline) noexcept {
-  return tracer_wait_link(node_, kRemoteMount.data(), timeout_until(deadline));
 }
 
 std::string node_t::mounted(std::string_view path) const {

@@ -33,9 +33,6 @@ class node_t {
   /// Starts listening, if that is the place. Call it once peers may come.
   void serve();
 
-  /// Waits until the dialled link is up.
-  tracer_status_t wait_link(instant_t deadline) noexcept;
-
   /// The library's path for the user's, and back.
   [[nodiscard]] std::string mounted(std::string_view path) const;
   [[nodiscard]] std::string_view unmounted(std::string_view path) const noexcept;

@@ -65,9 +65,8 @@ class feed_t {
 
   bool send_text(std::string_view text) {
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    const bool is_blank = options_.framing != framing_t::none && trim(text).empty();
-    if (options_.json || !options_.layout) return is_blank || send_json(text);
-    if (is_blank && options_.layout->has_fields()) return true;
+    if (options_.json || !options_.layout) return trim(text).empty() || send_json(text);
+    if (options_.framing != framing_t::none && options_.layout->is_empty_row(text)) return true;
     return send(*target_, converted(*options_.layout, text));
   }
 

@@ -36,10 +36,8 @@ void publisher_t::await_audience(target_t& target) {
   const std::uint64_t wanted = options_.wait_for.value_or(0);
   if (wanted == 0 || target.used) return;
   const shutdown_on_stop_t interruptible(node_.get());
-  tracer_status_t status = TRACER_OK;
-  do {
-    status = tracer_wait_subscribers(target.vertex.get(), wanted, TRACER_FOREVER);
-  } while (status == TRACER_LINK_DOWN && node_.is_remote() && node_.wait_link(kNever) == TRACER_OK);
+  const tracer_status_t status =
+      tracer_wait_subscribers(target.vertex.get(), wanted, TRACER_FOREVER);
   if (stop_reason() == stop_t::signal) throw interrupted_t();
   if (stop_reason() == stop_t::deadline) {
     throw failure_t(exit_t::timed_out, fmt::format("timed out waiting for {} subscriber{} to {}",
