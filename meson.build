@@ -13,11 +13,10 @@ core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
 subdir('src')
 if on_linux
   subdir('capi')
-  subdir('tools')
 endif
 
 if on_linux and get_option('tools').allowed()
-  subdir('tools/bench')
+  subdir('tools')
 endif
 
 if on_linux and get_option('tests').allowed()

@@ -10,5 +10,5 @@ subdir('os')
 subdir('conformance')
 if get_option('tools').allowed()
   subdir('bench')
+  subdir('tools')
 endif
-subdir('tools')

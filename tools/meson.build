@@ -17,6 +17,7 @@ tool_base_dep = declare_dependency(
 subdir('common')
 subdir('pub')
 subdir('sub')
+subdir('bench')
 
 tracer_pub = executable('tracer-pub', pub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "shell.h"
 
 TEST(every_one_shot_publish_reaches_a_ready_subscriber) {
@@ -107,8 +105,7 @@ TEST(a_publisher_names_who_holds_it_up_and_goes_on) {
   snprintf(name, sizeof name, "tracer-sub-%d", freeze(sub)->pid);
   job_t* limited = start("tracer-pub -W 1 /y 1");
   feed(pub, "2\n");
-  assert_int_equal(close(pub->input), 0);
-  pub->input = -1;
+  end_input(pub);
   await_err(pub, "held up");
   await_err(pub, name);
   expect(limited, 124, "");

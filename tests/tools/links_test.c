@@ -46,7 +46,7 @@ TEST(a_subscriber_redials_and_says_so) {
   await_err(sub, "may be missing");
 }
 
-TEST(a_link_that_breaks_with_values_on_their_way_is_a_loss) {
+TEST(a_link_that_breaks_during_the_flush_is_a_loss) {
   job_t* pub = start("tracer-pub --listen tcp://:0 --wait-for 2 /x");
   job_t* victim = subscribe("-c %s /x", await_url(pub));
   job_t* sub = subscribe("-c %s -C 2 /x", await_url(pub));
@@ -55,6 +55,8 @@ TEST(a_link_that_breaks_with_values_on_their_way_is_a_loss) {
   freeze(victim);
   feed(pub, "2\n");
   expect(sub, 0, "1\n2\n");
+  end_input(pub);
+  await_err(pub, "held up");
   finish(signalled(victim, SIGKILL));
   await_err(expect(pub, 3, ""), "values may be lost");
 }
@@ -67,7 +69,7 @@ int main(void) {
       TOOL_TEST(a_failed_dial_names_the_address_and_the_cause),
       TOOL_TEST(a_taken_port_is_a_failure),
       TOOL_TEST(a_subscriber_redials_and_says_so),
-      TOOL_TEST(a_link_that_breaks_with_values_on_their_way_is_a_loss),
+      TOOL_TEST(a_link_that_breaks_during_the_flush_is_a_loss),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

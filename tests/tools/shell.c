@@ -139,6 +139,8 @@ void feed(job_t* job, const char* text) {
   assert_int_equal(write(job->input, text, strlen(text)), strlen(text));
 }
 
+void end_input(job_t* job) { close_once(&job->input); }
+
 job_t* signalled(job_t* job, int number) {
   assert_true(job->pid > 0);
   assert_int_equal(kill(job->pid, number), 0);

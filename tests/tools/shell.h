@@ -41,6 +41,7 @@ PRINTF_LIKE job_t* subscribe(const char* format, ...);
 job_t* start_on_terminal(const char* command);
 
 void feed(job_t* job, const char* text);
+void end_input(job_t* job);
 void await_out(job_t* job, const char* text);
 void await_err(job_t* job, const char* text);
 /* The URL that a job listening on port 0 was given. */
