@@ -1,6 +1,7 @@
 #include <tracer/graph/graph.hpp>
 #include <tracer/graph/latch.hpp>
 
+#include "extension.hpp"
 #include "order.hpp"
 
 namespace tr::graph {
@@ -8,21 +9,30 @@ namespace {
 
 using standing_t = vertex_t::standing_t;
 
-bool cover_subtree(mem::block_source_t& source, latch_t& latch, const vertex_t& vertex) noexcept {
+bool cover_subtree(mem::block_source_t& source, latch_t& latch, vertex_t& vertex) noexcept {
   if (vertex.standing == standing_t::registered && !latch.cover(vertex)) return false;
-  return for_each_child(source, vertex,
-                        [&](const vertex_t& child) { return cover_subtree(source, latch, child); });
+  return for_each_child(source, vertex, [&](vertex_t& child) {
+    return child.is(vertex_t::kQuiet) || cover_subtree(source, latch, child);
+  });
 }
 
-bool arm_latch(mem::block_source_t& source, const vertex_t& vertex, edge_t& edge,
-               start_t start) noexcept {
-  auto* latch = mem::create<latch_t>(source, source);
+bool arm_latch(graph_t& graph, vertex_t& vertex, edge_t& edge, start_t start) noexcept {
+  mem::block_source_t& source = graph.source();
+  auto* latch = mem::create<latch_t>(source, graph);
   if (!latch) return false;
   const bool covered = start == start_t::subtree ? cover_subtree(source, *latch, vertex)
                                                  : !vertex.is_visible() || latch->cover(vertex);
   if (covered && latch->arm(edge)) return true;
   mem::destroy(source, latch);
   return false;
+}
+
+void destroy_children(mem::block_source_t& source, vertex_t& parent) noexcept {
+  parent.children.for_each([&](vertex_t& child) {
+    destroy_children(source, child);
+    child.destroy(source);
+  });
+  parent.children.clear(source);
 }
 
 }  // namespace
@@ -32,18 +42,9 @@ graph_t::graph_t(mem::block_source_t& source, graph_hooks_t hooks) noexcept
   root_.standing = standing_t::ancestor;
 }
 
-graph_t::~graph_t() { empty(root_); }
-
-void graph_t::empty(vertex_t& vertex) noexcept {
-  vertex.children.for_each([&](vertex_t& child) { destroy(child); });
-  vertex.children.clear(source_);
-  vertex.slot.exchange(nullptr).release();
-  if (const origin_t* origin = vertex.cached_origin.load()) origin->release();
-}
-
-void graph_t::destroy(vertex_t& vertex) noexcept {
-  empty(vertex);
-  mem::destroy(source_, &vertex, vertex_t::extra_bytes(vertex.name().size()));
+graph_t::~graph_t() {
+  destroy_children(source_, root_);
+  root_.empty();
 }
 
 // The last vertex on the way to `key`, which is left holding the rest.
@@ -59,18 +60,20 @@ vertex_t* graph_t::deepest(bytes_t& key) noexcept {
   return vertex;
 }
 
+vertex_t* graph_t::add_child(vertex_t& parent, bytes_t name) noexcept {
+  auto* child =
+      mem::create_with<vertex_t>(source_, vertex_t::extra_bytes(name.size()), &parent, name);
+  if (!child || parent.children.insert(source_, *child)) return child;
+  child->destroy(source_);
+  return nullptr;
+}
+
 // The vertex at `key`, adding placeholders on the way.
 vertex_t* graph_t::reach(bytes_t key) noexcept {
   vertex_t* vertex = deepest(key);
-  while (!key.empty()) {
-    const bytes_t name = wire::pop_segment(key);
-    auto* child =
-        mem::create_with<vertex_t>(source_, vertex_t::extra_bytes(name.size()), vertex, name);
-    if (!child || !vertex->children.insert(source_, *child)) {
-      if (child) destroy(*child);
-      prune(vertex);
-      return nullptr;
-    }
+  while (vertex && !key.empty()) {
+    vertex_t* child = add_child(*vertex, wire::pop_segment(key));
+    if (!child) prune(vertex);
     vertex = child;
   }
   return vertex;
@@ -78,22 +81,42 @@ vertex_t* graph_t::reach(bytes_t key) noexcept {
 
 // No publisher can reach a placeholder, so one with nothing left on it goes at once.
 void graph_t::prune(vertex_t* vertex) noexcept {
-  while (!vertex->is_visible() && vertex->children.size() == 0 && !vertex->edges.load()) {
-    vertex_t* parent = vertex->parent;
-    parent->children.erase(source_, *vertex);
-    destroy(*vertex);
-    vertex = parent;
+  while (vertex->standing == standing_t::placeholder &&
+         remove(*std::exchange(vertex, vertex->parent))) {
   }
 }
 
+// Makes a vertex registered, and those above it visible.
+void graph_t::enrol(vertex_t& vertex) noexcept {
+  for (vertex_t* at = &vertex; !at->is_visible(); at = at->parent) {
+    // A publish that raced with its retirement may have left a value.
+    if (at->is(vertex_t::kRetired)) at->slot.exchange(nullptr).release();
+    at->clear(vertex_t::kRetired);
+    at->standing = standing_t::ancestor;
+    ++at->parent->visible_children;
+  }
+  vertex.standing = standing_t::registered;
+}
+
 vertex_t* graph_t::open(bytes_t key) noexcept {
+  const section_t section;
+  const mem::guard_scope_t lock(guard_);
+  vertex_t* vertex = reach(key);
+  if (vertex) enrol(*vertex);
+  return vertex;
+}
+
+vertex_t* graph_t::open_held(bytes_t key, const vertex_policy_t* policy) noexcept {
+  const section_t section;
   const mem::guard_scope_t lock(guard_);
   vertex_t* vertex = reach(key);
   if (!vertex) return nullptr;
-  vertex->standing = standing_t::registered;
-  for (vertex_t* above = vertex->parent; above && !above->is_visible(); above = above->parent) {
-    above->standing = standing_t::ancestor;
+  if (policy && !apply_policy(source_, *vertex, *policy)) {
+    prune(vertex);
+    return nullptr;
   }
+  enrol(*vertex);
+  vertex->hold();
   return vertex;
 }
 
@@ -130,8 +153,10 @@ status_t graph_t::attach(bytes_t key, edge_t& edge, start_t start) noexcept {
   const mem::guard_scope_t lock(guard_);
   vertex_t* vertex = reach(key);
   if (!vertex) return status_t::backpressure;
-  if ((start == start_t::live || arm_latch(source_, *vertex, edge, start)) &&
+  if (has_acls_.load() && !edge.subject().empty()) edge.state.fetch_or(edge_t::kChecked);
+  if ((start == start_t::live || arm_latch(*this, *vertex, edge, start)) &&
       edge_table_t::insert(source_, *vertex, edge)) {
+    if (edge.latch) edge.latch->hold_vertices();
     hooks_.on_room();
     return status_t::ok;
   }
@@ -144,7 +169,7 @@ void graph_t::detach(edge_t& edge) noexcept {
   if (edge.vertex) {
     const mem::guard_scope_t lock(guard_);
     edge_table_t::erase(*edge.vertex, edge);
-    prune(edge.vertex);
+    bury(edge.vertex);
   }
   reclaimer_t::retire(edge);
   hooks_.on_room();
@@ -152,9 +177,11 @@ void graph_t::detach(edge_t& edge) noexcept {
 
 edge_t* graph_t::edge_at(bytes_t key, std::size_t slot) noexcept {
   const mem::guard_scope_t lock(guard_);
-  edge_table_t* table = deepest(key)->edges.load(std::memory_order_relaxed);
-  if (!key.empty() || !table || slot >= table->slots().size()) return nullptr;
-  return table->slots()[slot].load(std::memory_order_relaxed);
+  const std::uintptr_t word = deepest(key)->edges.load(std::memory_order_relaxed);
+  if (!key.empty()) return nullptr;
+  edge_table_t* table = edge_table_t::table_in(word);
+  if (!table) return slot == 0 ? edge_table_t::lone_edge_in(word) : nullptr;
+  return slot < table->slots().size() ? table->slots()[slot].load() : nullptr;
 }
 
 }  // namespace tr::graph

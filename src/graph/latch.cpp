@@ -3,7 +3,7 @@
 
 namespace tr::graph {
 
-bool latch_t::cover(const vertex_t& vertex) noexcept {
+bool latch_t::cover(vertex_t& vertex) noexcept {
   return entries_.push_back({.vertex = &vertex, .stored = {}});
 }
 
@@ -17,11 +17,16 @@ bool latch_t::arm(edge_t& edge) noexcept {
   return true;
 }
 
+void latch_t::hold_vertices() noexcept {
+  for (const entry_t& entry : entries_) entry.vertex->hold();
+}
+
 void latch_t::run() noexcept {
   const section_t section;
   const bool nested = std::exchange(reclaimer_t::self().in_snapshot, true);
   for (entry_t& entry : entries_) deliver_stored(entry);
   reclaimer_t::self().in_snapshot = nested;
+  for (const entry_t& entry : entries_) graph_.let_go(*entry.vertex);
   reclaimer_t::retire(*this);
 }
 
@@ -40,7 +45,7 @@ void latch_t::deliver_stored(entry_t& entry) noexcept {
 }
 
 bool latch_t::admits(const delivery_t& delivery) noexcept {
-  if (delivery.has(delivery_t::kSnapshot)) return true;
+  if (delivery.has(delivery_t::kSnapshot) || !delivery.stored) return true;
   entry_t* entry = by_vertex_.find(mem::key_bytes(delivery.vertex));
   if (!entry) return true;
   for (;; config_t::pause()) {

@@ -10,15 +10,22 @@ namespace tr::graph {
 /// False if memory ran out, or as soon as `visit` returns false. Needs the graph's guard.
 template <class Visit>
 bool for_each_child(mem::block_source_t& source, const vertex_t& parent, Visit visit) noexcept {
-  mem::vector_t<const vertex_t*> children(source);
-  if (!children.reserve_more(parent.children.size())) return false;
-  parent.children.for_each([&](const vertex_t& child) {
+  mem::vector_t<vertex_t*> children(source);
+  if (!children.reserve_more(parent.visible_children)) return false;
+  parent.children.for_each([&](vertex_t& child) {
     if (child.is_visible()) (void)children.push_back(&child);
   });
   std::ranges::sort(children, {}, [](const vertex_t* child) {
     return std::pair(child->name().size(), as_text(child->name()));
   });
-  return std::ranges::all_of(children, [&](const vertex_t* child) { return visit(*child); });
+  return std::ranges::all_of(children, [&](vertex_t* child) { return visit(*child); });
+}
+
+/// Visits `vertex` and all below it, visible or not, parents first. Needs the graph's guard.
+template <class Visit>
+void for_each_vertex(vertex_t& vertex, const Visit& visit) noexcept {
+  visit(vertex);
+  vertex.children.for_each([&](vertex_t& child) { for_each_vertex(child, visit); });
 }
 
 }  // namespace tr::graph

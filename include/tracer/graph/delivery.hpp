@@ -56,12 +56,16 @@ struct delivery_t : sample_t {
 
   [[nodiscard]] bool has(trait_t trait) const noexcept { return (traits & trait) != 0; }
   /// Whether the vertex has moved on, because publishers raced or a callback republished.
-  [[nodiscard]] bool is_stale() const noexcept { return vertex && vertex->slot.peek() != value; }
+  [[nodiscard]] bool is_stale() const noexcept {
+    const value_t* current = vertex && stored ? vertex->slot.peek() : nullptr;
+    return current != value && current;
+  }
 
   const vertex_t* vertex = nullptr;
   epoch_t epoch = 0;  ///< read after the publisher's section began
   std::uint8_t traits;
   bool lagged = false;  ///< set by an edge that had no room
+  bool stored = true;   ///< false for a value that is not meant to be in the vertex's slot
 };
 
 inline const origin_t* sample_t::path() const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracer/graph/edge.hpp>
+#include <tracer/graph/store.hpp>
 
 // The publish path: no lock, no lookup and no allocation.
 namespace tr::graph {
@@ -9,7 +10,11 @@ namespace tr::graph {
 /// that it displaces with one subtraction while they are the same.
 class target_run_t {
  public:
-  void store(vertex_t& target, const delivery_t& delivery) noexcept {
+  void store(vertex_t& target, delivery_t& delivery) noexcept {
+    if (!target.is_plain()) [[unlikely]] {
+      store_managed(target, delivery);
+      return;
+    }
     if (prepaid_ == 0) {
       delivery.value->retain(kPrepaidStores * slot_t::kRefs);
       prepaid_ = kPrepaidStores;
@@ -32,6 +37,7 @@ class target_run_t {
  private:
   static constexpr std::size_t kPrepaidStores = 1024;
 
+  static void store_managed(vertex_t& target, delivery_t& delivery) noexcept;
   static void settle(vertex_t& target, const delivery_t& delivery) noexcept;
 
   std::size_t prepaid_ = 0;
@@ -82,7 +88,12 @@ void as_callback(edge_t& edge, Call call) noexcept {
 
 /// Stores the delivery's value at `vertex`, then gives it to the edges there and on each ancestor,
 /// nearest first. Consumes one reference to the value, which no other thread may be borrowing.
-[[gnu::always_inline]] inline void publish(vertex_t& vertex, delivery_t& delivery) noexcept {
+/// It fails, delivering nothing, if the vertex is retired or its handlers or ring refuse `caller`.
+[[gnu::always_inline]] inline status_t publish(vertex_t& vertex, delivery_t& delivery,
+                                               bytes_t caller = {}) noexcept {
+  if (!vertex.is_plain()) [[unlikely]] {
+    return publish_managed(vertex, delivery, caller);
+  }
   const value_t* value = delivery.value;
   const section_t section;
   auto& running = section.running();
@@ -92,9 +103,12 @@ void as_callback(edge_t& edge, Call call) noexcept {
 
   target_run_t targets;
   for (const vertex_t* at = &vertex; at; at = at->parent) {
-    for_each_edge(*at, [&](edge_t& edge) { call_edge(running, edge, delivery, targets); });
+    for_each_edge(*at, [&](edge_t& edge) __attribute__((always_inline)) {
+      call_edge(running, edge, delivery, targets);
+    });
   }
   value->release(1 + targets.finish());
+  return status_t::ok;
 }
 
 /// The first edge covering `vertex` that has no room for a value of `bytes`. Needs a section.

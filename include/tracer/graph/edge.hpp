@@ -18,6 +18,7 @@ class edge_t : public retirable_t {
     kWatcher = 0x04,   ///< hears its own vertex only, and stores that are not delivered too
     kLatching = 0x08,  ///< its first, stored values may still race with live ones
     kFenced = 0x10,    ///< no barrier can be forced on publishers, so they need their own
+    kChecked = 0x20,   ///< it has a subject, and there are ACLs
   };
 
   /// Whether a value that occupies `bytes` would be queued. After a refusal, the graph's
@@ -28,6 +29,11 @@ class edge_t : public retirable_t {
   /// The SUBSCRIBER that made it, if it can be seen over the wire.
   [[nodiscard]] virtual bytes_t record() const noexcept { return {}; }
   [[nodiscard]] virtual bool is_subscriber() const noexcept { return !is(kWatcher); }
+  /// Whose it is, to an ACL; empty for the application's own. It hears only what they may read.
+  [[nodiscard]] virtual bytes_t subject() const noexcept { return {}; }
+  /// Its vertex was retired. Runs on the retiring thread, inside a section and with no lock held.
+  /// An edge that stays hears the path again once it is opened.
+  virtual void on_retired() noexcept {}
 
   [[nodiscard]] bool is(state_t bit) const noexcept {
     return (state.load(std::memory_order_acquire) & bit) != 0;
@@ -60,11 +66,20 @@ class edge_t : public retirable_t {
 
 /// A vertex's edges by slot number. Publishers read it inside a section while the graph's guard
 /// fills and clears slots in place, so a change costs O(1) and only growth replaces the table.
+/// A vertex whose only edge came first has no table.
 class edge_table_t final : public retirable_t {
  public:
   static constexpr std::size_t kMaxSlots = 0x10000;  // what a field index can name
 
   edge_table_t(mem::block_source_t& source, std::uint32_t capacity) noexcept;
+
+  /// What a vertex's `edges` word holds: at most one of these two.
+  static edge_table_t* table_in(std::uintptr_t word) noexcept {
+    return word % 2 == 0 ? reinterpret_cast<edge_table_t*>(word) : nullptr;
+  }
+  static edge_t* lone_edge_in(std::uintptr_t word) noexcept {
+    return word % 2 != 0 ? reinterpret_cast<edge_t*>(word - 1) : nullptr;
+  }
 
   [[nodiscard]] std::span<std::atomic<edge_t*>> slots() noexcept {
     return {reinterpret_cast<std::atomic<edge_t*>*>(this + 1),
@@ -90,9 +105,13 @@ class edge_table_t final : public retirable_t {
 /// Visits the edges on `vertex` itself, in slot order. Needs a section, or the graph's guard.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_edge(const vertex_t& vertex, Visit visit) noexcept {
-  edge_table_t* table = vertex.edges.load(std::memory_order_acquire);
-  if (!table) return;
-  for (const auto& slot : table->slots()) {
+  const std::uintptr_t word = vertex.edges.load(std::memory_order_acquire);
+  if (word == 0) return;
+  if (word % 2 != 0) {
+    visit(*edge_table_t::lone_edge_in(word));
+    return;
+  }
+  for (const auto& slot : edge_table_t::table_in(word)->slots()) {
     if (edge_t* edge = slot.load(std::memory_order_acquire)) [[likely]] {
       visit(*edge);
     }

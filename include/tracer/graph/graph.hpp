@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tracer/graph/edge.hpp>
-#include <tracer/mem/hook.hpp>
-#include <tracer/wire/status.hpp>
+#include <tracer/graph/policy.hpp>
+#include <tracer/wire/tlv.hpp>
 #include <tracer/wire/writer.hpp>
 
 namespace tr::graph {
@@ -11,13 +11,16 @@ struct graph_hooks_t {
   /// An edge came or went, or a backlog that had refused a value may have room. It may run with
   /// locks held, so it only wakes whoever waits.
   hook_t<> on_room;
+  /// Gives nanoseconds since the Unix epoch, perhaps with locks held. Without it, an ACL entry
+  /// that expires never allows and always denies.
+  hook_t<std::uint64_t&> unix_time{};
 };
 
 /// Which stored values a new edge starts with.
 enum class start_t : std::uint8_t { live, own_value, subtree };
 
-/// The tree of vertices and their edges. Keys are checked by the caller. A vertex that has been
-/// visible lives as long as the graph, so handles and publishers need no reference to it.
+/// The tree of vertices and their edges. Keys are checked by the caller. A pointer to a vertex is
+/// good until it is retired, and after that for as long as it is held or the section lasts.
 class graph_t {
  public:
   graph_t(mem::block_source_t& source, graph_hooks_t hooks) noexcept;
@@ -31,6 +34,17 @@ class graph_t {
 
   /// Registers the vertex at `key`, if need be. Null without memory.
   [[nodiscard]] vertex_t* open(bytes_t key) noexcept;
+  /// As `open`, and holds it. If a policy is given it replaces the vertex's, or nothing changes.
+  [[nodiscard]] vertex_t* open_held(bytes_t key, const vertex_policy_t* policy = nullptr) noexcept;
+  /// Keeps a vertex in memory, retired or not, until `let_go`.
+  void hold(vertex_t& vertex) noexcept;
+  /// Keeps it for as long as the graph.
+  void hold_for_good(vertex_t& vertex) noexcept;
+  void let_go(vertex_t& vertex) noexcept;
+
+  /// Removes the vertex at `key`, all below it, and whatever they had. Hold no lock.
+  /// Fails: invalid_path for the root; in_use above a quiet vertex, unless it is quiet itself.
+  [[nodiscard]] status_t retire(bytes_t key) noexcept;
 
   struct found_t {
     vertex_t* vertex = nullptr;  ///< null unless it is visible
@@ -57,19 +71,63 @@ class graph_t {
 
   /// POINT{POINT{NAME}*}, in key order.
   void write_children(const vertex_t& vertex, wire::writer_t& out) noexcept;
-  /// The subtree and its values. False, writing nothing, if the vertex has no visible child.
-  bool write_branch(const vertex_t& vertex, wire::writer_t& out) noexcept;
+  /// What `reader` may see of the subtree and its values. False, writing nothing, if the vertex has
+  /// no visible child.
+  bool write_branch(const vertex_t& vertex, wire::writer_t& out, bytes_t reader = {}) noexcept;
+
+  /// Stores a value at one of the library's own vertices, for its own edges only. Hold no lock.
+  void store_quietly(vertex_t& vertex, const value_t& value) noexcept;
+
+  /// Delivers the vertex's value, then the descendants' that their modes select; `folded`, as one
+  /// POINT. It is lagged if a subscriber had no room.
+  [[nodiscard]] status_t propagate(vertex_t& vertex, bool folded = false,
+                                   std::uint8_t traits = 0) noexcept;
+
+  // ---- What an owner sets. On a retired vertex each is not_found. ----
+
+  /// Replaces them. On failure their `release` does not run.
+  [[nodiscard]] status_t set_handlers(vertex_t& vertex, const handlers_t& handlers) noexcept;
+  /// Removes every vertex's handlers, for a node that is closing. Hold no lock.
+  void drop_handlers() noexcept;
+  /// A count of writes, which starts when it is first asked for and wraps.
+  [[nodiscard]] result_t<std::uint32_t> sequence(vertex_t& vertex) noexcept;
+  /// Declares an application field, or changes its declaration. `descriptor` is whole TLVs.
+  [[nodiscard]] status_t declare_field(vertex_t& vertex, std::string_view name, access_t access,
+                                       bytes_t descriptor) noexcept;
+  /// Replaces the vertex's entries with those of an ACL TLV.
+  [[nodiscard]] status_t set_acl(vertex_t& vertex, const wire::tlv_t& list) noexcept;
+  /// The record that `:identity` gives, if there is one.
+  [[nodiscard]] value_ref_t identity() noexcept;
+  [[nodiscard]] status_t set_identity(std::span<const std::byte, 32> ed25519_key) noexcept;
+
+  // ---- Access. An empty subject is the application, which may do anything. ----
+
+  /// For a key with no vertex yet, the entries that it would inherit decide.
+  [[nodiscard]] bool allows(bytes_t subject, bytes_t key, right_t right) noexcept;
+  /// Whether the nearest vertex above `key` lets `subject` create it.
+  [[nodiscard]] bool allows_creating(bytes_t subject, bytes_t key) noexcept;
+  [[nodiscard]] bool is_open_for_creation(bytes_t key) noexcept;
 
  private:
+  friend class branch_write_t;
+
+  template <class Change>
+  status_t change(vertex_t& vertex, Change change) noexcept;
+  vertex_t* add_child(vertex_t& parent, bytes_t name) noexcept;
+  static void enrol(vertex_t& vertex) noexcept;
+  void unhold(vertex_t& vertex) noexcept;
+  void bury(vertex_t* vertex) noexcept;
+  bool remove(vertex_t& vertex) noexcept;
   vertex_t* deepest(bytes_t& key) noexcept;
   vertex_t* reach(bytes_t key) noexcept;
   void prune(vertex_t* vertex) noexcept;
-  void empty(vertex_t& vertex) noexcept;
-  void destroy(vertex_t& vertex) noexcept;
 
   mem::block_source_t& source_;
   graph_hooks_t hooks_;
   mem::guard_t guard_;
+  std::atomic<bool> has_acls_{false};
+  bool has_handlers_ = false;
+  value_ref_t identity_;
   vertex_t root_{nullptr, {}};
 };
 

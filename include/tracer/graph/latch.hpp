@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracer/graph/edge.hpp>
+#include <tracer/graph/graph.hpp>
 #include <tracer/mem/vector.hpp>
 
 namespace tr::graph {
@@ -11,12 +11,14 @@ namespace tr::graph {
 /// It lasts until every publish that overlapped it has ended.
 class latch_t final : public retirable_t {
  public:
-  explicit latch_t(mem::block_source_t& source) noexcept : entries_(source) {}
+  explicit latch_t(graph_t& graph) noexcept : graph_(graph), entries_(graph.source()) {}
   ~latch_t() { by_vertex_.clear(entries_.source()); }
 
   /// Before the edge is attached, with the graph's guard held. False without memory.
-  [[nodiscard]] bool cover(const vertex_t& vertex) noexcept;
+  [[nodiscard]] bool cover(vertex_t& vertex) noexcept;
   [[nodiscard]] bool arm(edge_t& edge) noexcept;
+  /// Once the edge is attached, under the same guard: keeps the vertices until `run` is done.
+  void hold_vertices() noexcept;
 
   /// Delivers the stored values, then disposes of itself. Hold no lock.
   void run() noexcept;
@@ -27,7 +29,7 @@ class latch_t final : public retirable_t {
   enum class phase_t : std::uint8_t { waiting, live, delivering, delivered };
 
   struct entry_t {
-    const vertex_t* vertex = nullptr;
+    vertex_t* vertex = nullptr;
     value_ref_t stored;
     phase_t phase = phase_t::waiting;
     bool skipped_twin = false;
@@ -38,6 +40,7 @@ class latch_t final : public retirable_t {
   void deliver_stored(entry_t& entry) noexcept;
   void reclaim() noexcept override;
 
+  graph_t& graph_;
   mem::guard_t guard_;
   mem::vector_t<entry_t> entries_;
   mem::index_t<entry_t> by_vertex_;

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <tracer/mem/draw.hpp>
+#include <tracer/mem/hook.hpp>
 #include <tracer/mem/placement.hpp>
 #include <tracer/mem/ref_count.hpp>
 #include <tracer/wire/header.hpp>
 
+namespace tr::view {
+class rope_t;
+}
+
 namespace tr::graph {
 
-/// What a publish stores and delivers: one TLV's payload behind its own count, in one block.
-/// It is immutable once another thread can see it.
+/// What a publish stores and delivers: one TLV's payload, or a link to it, behind its own count in
+/// one block. It is immutable once another thread can see it.
 class value_t {
  public:
   static constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
@@ -30,6 +35,28 @@ class value_t {
     return value;
   }
 
+  /// A value over bytes that stay where they are, unless they are misaligned. `returned` runs
+  /// exactly once, even on failure, when the outermost section that let go of them has ended.
+  [[nodiscard]] static const value_t* borrow(mem::block_source_t& source, wire::header_t header,
+                                             const std::byte* payload, hook_t<> returned) noexcept;
+
+  /// A VALUE that shares a rope's one link, or has a copy of its several. Null without memory, or
+  /// if the CPU may not touch the bytes.
+  [[nodiscard]] static const value_t* of(mem::block_source_t& source,
+                                         const view::rope_t& rope) noexcept;
+
+  /// Whether the caller has the only reference, and the block is one from `source` to fill again.
+  [[nodiscard]] bool is_reusable(const mem::block_source_t& source) const noexcept {
+    return source_ == &source && offset_ == mem::payload_offset<value_t>() && refs_.load() == 1;
+  }
+  /// Makes a reusable block a VALUE of `size` bytes still to fill, if they fit without much waste.
+  [[nodiscard]] bool reuse(std::size_t size) noexcept {
+    const std::size_t capacity = block_bytes_ - offset_;
+    if (size > capacity || capacity - size > size + offset_) return false;
+    header_ = wire::header_t::of(wire::type_t::value, size);
+    return true;
+  }
+
   [[nodiscard]] mut_bytes_t fill() noexcept {
     return {reinterpret_cast<std::byte*>(this) + offset_, header_.length};
   }
@@ -42,15 +69,25 @@ class value_t {
 
   [[nodiscard]] wire::header_t header() const noexcept { return header_; }
   [[nodiscard]] bytes_t payload() const noexcept {
+    if (is_linked()) [[unlikely]] {
+      return {*reinterpret_cast<const std::byte* const*>(this + 1), header_.length};
+    }
     return {reinterpret_cast<const std::byte*>(this) + offset_, header_.length};
   }
   [[nodiscard]] mem::block_source_t& source() const noexcept { return *source_; }
   /// The memory that holding this value keeps in use.
-  [[nodiscard]] std::size_t footprint() const noexcept { return mem::footprint(block_bytes_); }
+  [[nodiscard]] std::size_t footprint() const noexcept {
+    return mem::footprint(block_bytes_) + (is_linked() ? header_.length : 0);
+  }
 
   void retain(std::size_t count = 1) const noexcept { refs_.add(count); }
   void release(std::size_t count = 1) const noexcept {
-    if (refs_.drop(count)) mem::give_back(*source_, const_cast<value_t*>(this), block_bytes_);
+    if (!refs_.drop(count)) return;
+    if (is_linked()) [[unlikely]] {
+      unlink();
+    } else {
+      mem::give_back(*source_, const_cast<value_t*>(this), block_bytes_);
+    }
   }
   /// As `retain`, for a caller whose own reference no other thread is borrowing.
   void retain_unshared(std::size_t count) const noexcept {
@@ -70,6 +107,12 @@ class value_t {
   }
 
  private:
+  class link_t;
+
+  /// Then the block goes on with the payload's address and a `link_t`.
+  [[nodiscard]] bool is_linked() const noexcept { return offset_ == 0; }
+  [[gnu::cold]] void unlink() const noexcept;
+
   value_t(mem::block_source_t& source, std::size_t offset, std::size_t size) noexcept
       : source_(&source),
         header_(wire::header_t::of(wire::type_t::value, size)),

@@ -7,16 +7,25 @@
 
 namespace tr::graph {
 
-class edge_table_t;
+struct extension_t;
 
-/// One node of the tree, followed in its block by its name. Publishers use `slot`, `edges` and
-/// `parent` with no lock; the rest belongs to the graph's guard.
+/// One node of the tree, followed in its block by its name. Publishers use `slot`, `edges`,
+/// `parent`, the flags and the extension with no lock; the rest belongs to the graph's guard.
 class vertex_t {
  public:
   enum class standing_t : std::uint8_t {
     placeholder,  ///< here only for a subscription; nobody can see it or publish to it
+    retired,      ///< as a placeholder, but handles and publishers may still point to it
     ancestor,     ///< above a registered vertex
     registered,
+  };
+
+  /// With no bit set, a publish is just a store and a delivery.
+  enum flag_t : std::uint8_t {
+    kRetired = 0x1,
+    kManaged = 0x2,  ///< its extension has a say in each write
+    kPending = 0x4,  ///< assigned, and not yet propagated
+    kQuiet = 0x8,    ///< the library's own, which its ancestors' subscriptions do not hear
   };
 
   vertex_t(vertex_t* parent, bytes_t name) noexcept
@@ -36,22 +45,51 @@ class vertex_t {
     return {reinterpret_cast<const std::byte*>(this) + name_offset(), name_length};
   }
   [[nodiscard]] bytes_t index_key() const noexcept { return name(); }
-  [[nodiscard]] bool is_visible() const noexcept { return standing != standing_t::placeholder; }
+  [[nodiscard]] bool is_visible() const noexcept { return standing >= standing_t::ancestor; }
+
+  [[nodiscard]] bool is_plain() const noexcept {
+    return flags.load(std::memory_order_acquire) == 0;
+  }
+  [[nodiscard]] bool is(flag_t flag) const noexcept { return (flags.load() & flag) != 0; }
+  void set(flag_t flag) noexcept { flags.fetch_or(flag); }
+  /// True if it was set.
+  bool clear(flag_t flag) noexcept {
+    return is(flag) && (flags.fetch_and(static_cast<std::uint8_t>(~flag)) & flag) != 0;
+  }
+
+  /// Keeps it in memory, retired or not, until `graph_t::let_go`. Needs the graph's guard.
+  void hold() noexcept { holders += holders != kHeldForGood ? 1 : 0; }
+  static constexpr std::uint8_t kHeldForGood = UINT8_MAX;
+
+  /// Everything optional about it. Once made, it lasts as long as the vertex.
+  [[nodiscard]] extension_t* extension() const noexcept {
+    const std::uintptr_t word = annex.load(std::memory_order_acquire);
+    return word % 2 != 0 ? reinterpret_cast<extension_t*>(word - 1) : nullptr;
+  }
+  /// The extension, made if need be; null without memory. Needs the graph's guard.
+  [[nodiscard]] extension_t* extend(mem::block_source_t& source) noexcept;
+  /// Lets go of its value, path and extension, with no lock held unless it is a placeholder.
+  void empty() noexcept;
+  void destroy(mem::block_source_t& source) noexcept;
 
   /// The whole path, made on first use; null without memory.
   [[nodiscard]] const origin_t* origin(mem::block_source_t& source) const noexcept {
-    const origin_t* made = cached_origin.load(std::memory_order_acquire);
-    return made ? made : make_origin(source);
+    const std::uintptr_t word = annex.load(std::memory_order_acquire);
+    return word != 0 && word % 2 == 0 ? reinterpret_cast<const origin_t*>(word)
+                                      : make_origin(source);
   }
 
   /// Adds the whole path to `key`.
   void append_key(wire::key_t& key) const noexcept;
 
   slot_t slot;
-  std::atomic<edge_table_t*> edges{nullptr};
+  std::atomic<std::uintptr_t> edges{0};  ///< an `edge_table_t`, or a lone edge plus one
   vertex_t* const parent;
   mem::index_t<vertex_t> children;
-  mutable std::atomic<const origin_t*> cached_origin{nullptr};
+  mutable std::atomic<std::uintptr_t> annex{0};  ///< its path, or its extension plus one
+  std::uint32_t visible_children = 0;
+  std::atomic<std::uint8_t> flags{0};
+  std::uint8_t holders = 0;
   standing_t standing = standing_t::placeholder;
   const std::uint8_t name_length;
 

@@ -1,0 +1,63 @@
+#include <tracer/graph/reclaim.hpp>
+#include <tracer/graph/value.hpp>
+#include <tracer/view/rope.hpp>
+
+namespace tr::graph {
+
+/// Gives borrowed bytes back. Links and backlogs let values go under their locks, so it waits for
+/// the section to end.
+class value_t::link_t final : public retirable_t {
+ public:
+  static constexpr std::size_t kOffset = sizeof(value_t) + sizeof(const std::byte*);
+
+  explicit link_t(hook_t<> returned) noexcept : returned_(returned) {}
+
+  void reclaim() noexcept override {
+    const hook_t<> returned = returned_;
+    auto* value = reinterpret_cast<value_t*>(reinterpret_cast<std::byte*>(this) - kOffset);
+    mem::give_back(*value->source_, value, value->block_bytes_);
+    returned();
+  }
+
+ private:
+  hook_t<> returned_;
+};
+
+const value_t* value_t::borrow(mem::block_source_t& source, wire::header_t header,
+                               const std::byte* payload, hook_t<> returned) noexcept {
+  constexpr std::size_t kBytes = link_t::kOffset + sizeof(link_t);
+  const bool stays = payload && mem::is_aligned(payload);
+  auto* block = stays ? static_cast<std::byte*>(mem::draw(source, kBytes)) : nullptr;
+  if (!block) {
+    const value_t* copied = stays ? nullptr : copy(source, header, {payload, header.length});
+    returned();
+    return copied;
+  }
+  auto* value = new (block) value_t(source, 0, kBytes);
+  value->header_ = header;
+  new (block + sizeof(value_t)) const std::byte*(payload);
+  new (block + link_t::kOffset) link_t(returned);
+  return value;
+}
+
+void value_t::unlink() const noexcept {
+  auto* block = reinterpret_cast<std::byte*>(const_cast<value_t*>(this));
+  const section_t section;
+  reclaimer_t::defer(*std::launder(reinterpret_cast<link_t*>(block + link_t::kOffset)));
+}
+
+const value_t* value_t::of(mem::block_source_t& source, const view::rope_t& rope) noexcept {
+  if (!rope.is_host() || rope.size() > kMaxBytes) return nullptr;
+  if (rope.links().size() == 1 && rope.size() != 0) {
+    const view::view_t& link = rope.links().front();
+    return borrow(source, wire::header_t::of(wire::type_t::value, rope.size()), link.bytes().data(),
+                  bind_hook<&view::segment_t::release>(view::segment_ptr_t(link.owner()).leak()));
+  }
+  value_t* value = allocate(source, rope.size());
+  if (!value) return nullptr;
+  std::byte* end = value->fill().data();
+  for (const view::view_t& link : rope.links()) end = copy_bytes(end, link.bytes());
+  return value;
+}
+
+}  // namespace tr::graph
