@@ -109,7 +109,9 @@ static void pump(const job_t* awaited) {
   for (nfds_t i = 0; i < count; ++i) {
     if (fds[i].revents == 0) continue;
     capture_t* capture = captures[i];
-    capture->text = realloc(capture->text, capture->size + kReadBytes + 1);
+    char* grown = realloc(capture->text, capture->size + kReadBytes + 1);
+    if (grown == NULL) abort();
+    capture->text = grown;
     const ssize_t got = read(capture->fd, capture->text + capture->size, kReadBytes);
     if (got <= 0) close_once(&capture->fd);
     if (got > 0) capture->size += (size_t)got;

@@ -19,7 +19,7 @@ struct field_type_t {
   std::string_view name;
   std::size_t size;
   void (*parse)(std::string& bytes, std::string_view word, std::string_view name);
-  void (*print)(std::string& text, const char* bytes, bool as_json);
+  void (*print)(std::string& text, std::string_view bytes, bool as_json);
 };
 
 namespace {
@@ -83,9 +83,9 @@ void parse_field(std::string& bytes, std::string_view word, std::string_view nam
 }
 
 template <class T>
-void print_field(std::string& text, const char* bytes, bool as_json) {
+void print_field(std::string& text, std::string_view bytes, bool as_json) {
   std::array<char, sizeof(T)> raw{};
-  std::copy_n(bytes, raw.size(), raw.begin());
+  bytes.copy(raw.data(), raw.size());
   if constexpr (std::endian::native == std::endian::big) std::ranges::reverse(raw);
   const T number = std::bit_cast<T>(raw);
   if (as_json && !std::isfinite(number)) {
@@ -137,8 +137,8 @@ void append_from_hex(std::string& bytes, std::string_view text) {
   for (std::string_view rest = trim(text); !rest.empty();) {
     if (rest.size() > 2 && rest[0] == '0') remove_prefix(rest, "0x");
     std::uint8_t byte = 0;
-    if (rest.size() < 2 ||
-        std::from_chars(rest.data(), &rest[1] + 1, byte, 16).ptr != &rest[1] + 1) {
+    const std::string_view pair = rest.substr(0, 2);
+    if (pair.size() < 2 || std::from_chars(pair.begin(), pair.end(), byte, 16).ptr != pair.end()) {
       throw bad_data_t(
           fmt::format("{} is not hex, which has two of 0-9 and a-f for each byte", excerpt(rest)));
     }
@@ -215,7 +215,7 @@ void layout_t::print_fields(std::string& text, std::string_view bytes, bool as_j
                                  bytes.size(), name_, size_));
   }
   for (const field_type_t* field : fields_) {
-    field->print(text, bytes.data(), as_json);
+    field->print(text, bytes, as_json);
     bytes.remove_prefix(field->size);
     if (!bytes.empty()) text += as_json ? ',' : ' ';
   }

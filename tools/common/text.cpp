@@ -1,9 +1,9 @@
 #include "common/text.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <iterator>
 #include <nlohmann/json.hpp>
 
@@ -39,7 +39,8 @@ std::string_view trim(std::string_view text) noexcept {
 }
 
 bool same_word(std::string_view a, std::string_view b) noexcept {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 bool is_utf8(std::string_view bytes) noexcept {
