@@ -42,6 +42,22 @@ tracer_status_t tracer_link_url(tracer_node_t* handle, const char* mount, char* 
   });
 }
 
+tracer_status_t tracer_unmount(tracer_node_t* handle, const char* mount) {
+  if (!handle || !mount) return null_argument(__func__);
+  return with_path(handle, mount, [&](node_t& node, bytes_t key) { return node.unmount(key); });
+}
+
+int tracer_link_state(tracer_node_t* handle, const char* mount) {
+  static_assert(TRACER_LINK_DIALLING == static_cast<int>(net::link_state_t::dialling) &&
+                TRACER_LINK_LISTENING == static_cast<int>(net::link_state_t::listening));
+  if (!handle || !mount) return null_argument(__func__);
+  return with_path(handle, mount, [&](node_t& node, bytes_t key) {
+    const net::peer_ref_t peer = node.router().find_mount(key);
+    if (!peer || !same_bytes(peer->mount->key(), key)) return node_t::no_link_at(key);
+    return static_cast<status_t>(node.router().state_of(*peer));
+  });
+}
+
 tracer_status_t tracer_flush(tracer_node_t* handle, int64_t timeout_ns) {
   if (!handle) return null_argument(__func__);
   return with_node(handle,

@@ -1,4 +1,5 @@
 #include "allocator.hpp"
+#include "os/random.hpp"
 #include "support.hpp"
 
 using namespace tr;
@@ -16,7 +17,8 @@ status_t check(const tracer_node_options_t& options) noexcept {
   const auto refuse = [](const char* cause) {
     return os::fail(status_t::invalid_argument, "bad node options: %s", cause);
   };
-  if ((options.flags & ~(kSpinFlags | TRACER_NODE_DRIVEN)) != 0) return refuse("an unknown flag");
+  if ((options.flags & ~(kSpinFlags | TRACER_NODE_DRIVEN | TRACER_NODE_GATEWAY)) != 0)
+    return refuse("an unknown flag");
   if ((options.flags & kSpinFlags) == kSpinFlags) return refuse("both never and always spin");
   if (options.allocator && (!options.allocator->alloc || !options.allocator->free)) {
     return refuse("an allocator needs alloc and free");
@@ -42,6 +44,8 @@ host::node_config_t to_config(const tracer_node_options_t& options) noexcept {
   config.driven = (options.flags & TRACER_NODE_DRIVEN) != 0;
   if ((options.flags & TRACER_NODE_NEVER_SPIN) != 0) config.spin = spin_t::never;
   if ((options.flags & TRACER_NODE_ALWAYS_SPIN) != 0) config.spin = spin_t::always;
+  config.limits.gateway = (options.flags & TRACER_NODE_GATEWAY) != 0;
+  config.limits.salt = static_cast<std::uint32_t>(os::random_bits());
   config.log = {options.log, options.log_ctx};
   override_default(config.limits.max_frame, options.max_frame);
   override_default(config.limits.max_value, options.max_value);

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "links/stream/unix_address.hpp"
+#include "os/random.hpp"
 
 namespace tr::host {
 namespace {
@@ -42,13 +42,10 @@ status_t open_own_directory(int parent, const char* name, const char* shown, int
 }  // namespace
 
 member_id_t member_id_t::make(std::string_view name) noexcept {
-  // The clock and pid alone would do, but for PID namespaces.
-  std::uint64_t tag = 0;
-  (void)!getrandom(&tag, sizeof tag, GRND_NONBLOCK);
-  tag ^= static_cast<std::uint64_t>(os::now()) ^ (static_cast<std::uint64_t>(getpid()) << 24);
   member_id_t id;
   (void)std::snprintf(id.text_.data(), id.text_.size(), "%.*s.%012" PRIx64,
-                      static_cast<int>(name.size()), name.data(), tag & 0xFFFF'FFFF'FFFF);
+                      static_cast<int>(name.size()), name.data(),
+                      os::random_bits() & 0xFFFF'FFFF'FFFF);
   return id;
 }
 
@@ -77,7 +74,7 @@ status_t directory_t::open(const char* domain) noexcept {
   os::descriptor_t parent;
   const status_t status = open_own_directory(AT_FDCWD, root, root, is_chosen ? 0 : O_NOFOLLOW,
                                              is_chosen ? S_IWOTH : kAnyAccess, parent);
-  if (failed(status)) return status;
+  if (failed(status) || !parent) return status;
   return open_own_directory(parent.get(), domain, path(), O_NOFOLLOW, kAnyAccess, fd_);
 }
 

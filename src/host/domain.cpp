@@ -37,13 +37,11 @@ result_t<links::endpoint_t*> domain_t::open(links::context_t& context, const cha
   return self;
 }
 
-void domain_t::start() noexcept {
-  acceptor_.start(context_, bind_hook<&domain_t::on_accepted, os::descriptor_t&>(this));
-  context_.loop.schedule(*this, 0);
-}
+void domain_t::start() noexcept { context_.loop.schedule(*this, 0); }
 
 void domain_t::close() noexcept {
   closing_ = true;
+  if (mount) scanned_.store(false);
   directory_.remove(id_);
   acceptor_.close();
   if (!mount) {
@@ -82,7 +80,10 @@ void domain_t::on_timer() noexcept {
     context_.loop.schedule(*this, member.answer_by);
     if (!member.connection) dial(member);
   }
-  if (!scanned_.exchange(true)) context_.router.announce();
+  if (scanned_.exchange(true)) return;
+  // Only now, or a member that dialled first would be taken for one that had already answered.
+  acceptor_.start(context_, bind_hook<&domain_t::on_accepted, os::descriptor_t&>(this));
+  context_.router.announce();
 }
 
 void domain_t::on_found(const member_id_t& id) noexcept {

@@ -8,7 +8,8 @@
 namespace tr::host {
 
 node_t::node_t(mem::block_source_t& source, const node_config_t& config) noexcept
-    : graph_(source, {.on_room = bind_hook<&node_t::on_room>(this)}),
+    : graph_(source, {.on_room = bind_hook<&node_t::on_room>(this),
+                      .unix_time = {[](void*, std::uint64_t& time) { time = os::unix_time(); }}}),
       config_(config),
       router_(graph_, config.limits,
               {.schedule = bind_hook<&node_t::schedule, net::instant_t>(this),
@@ -52,7 +53,10 @@ void node_t::on_room() noexcept {
 
 void node_t::schedule(net::instant_t when) noexcept { driver_.loop().schedule(*this, when); }
 
-void node_t::on_timer() noexcept { router_.service(driver_.loop().round_start()); }
+void node_t::on_timer() noexcept {
+  close_all(leaving_);
+  router_.service(driver_.loop().round_start());
+}
 
 // Shutting down may happen in a signal handler, so the work of it is done here.
 void node_t::after_round() noexcept {
@@ -122,6 +126,7 @@ status_t node_t::finish_close() noexcept {
 }
 
 void node_t::end_subscriptions() noexcept {
+  graph_.drop_handlers();
   graph::reclaimer_t::synchronize();
   while (const mem::ref_t<net::subscription_t> subscription = router_.take_subscription()) {
     while (graph::reclaimer_t::is_running(static_cast<graph::edge_t*>(subscription.get()))) {

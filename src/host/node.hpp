@@ -58,6 +58,8 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   [[nodiscard]] status_t join(const char* domain) noexcept;
   [[nodiscard]] status_t listen(bytes_t mount, const char* url) noexcept;
   [[nodiscard]] status_t connect(bytes_t mount, const char* url) noexcept;
+  [[nodiscard]] status_t unmount(bytes_t mount) noexcept;
+  [[nodiscard]] static status_t no_link_at(bytes_t mount) noexcept;
   [[nodiscard]] status_t wait_link(bytes_t mount, std::int64_t deadline) noexcept;
   /// Calls `use` with the endpoint at `mount`, which cannot close meanwhile. It must not wait.
   template <class Use>
@@ -123,7 +125,7 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   [[nodiscard]] status_t add_endpoint(bytes_t mount, net::peer_t::kind_t kind, net::rights_t rights,
                                       Open open) noexcept;
   [[nodiscard]] links::endpoint_t* find_endpoint(bytes_t mount) noexcept;
-  [[nodiscard]] static status_t no_link_at(bytes_t mount) noexcept;
+  void close_all(mem::list_t<links::endpoint_t>& endpoints) noexcept;
   void close_endpoints() noexcept;
 
   std::atomic<state_t> state_{state_t::open};
@@ -137,6 +139,7 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
 
   os::mutex_t links_mutex_;
   mem::list_t<links::endpoint_t> endpoints_;
+  mem::list_t<links::endpoint_t> leaving_;
   mem::vector_t<std::byte> scratch_;
   os::descriptor_t shutdown_event_;
   std::atomic<int> shutdown_fd_{-1};

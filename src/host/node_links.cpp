@@ -138,8 +138,8 @@ status_t node_t::no_link_at(bytes_t mount) noexcept {
 status_t node_t::wait_link(bytes_t mount, std::int64_t deadline) noexcept {
   const net::peer_ref_t peer = router_.find_mount(mount);
   if (!peer || !same_bytes(peer->mount->key(), mount)) return no_link_at(mount);
-  const status_t status = wait(
-      kGeneral, deadline, [&] { return peer->kind == peer_kind_t::bus || router_.is_up(*peer); });
+  const status_t status =
+      wait(kGeneral, deadline, [&] { return router_.state_of(*peer) >= net::link_state_t::up; });
   return status == status_t::timeout ? explain_link_down(*peer) : status;
 }
 
@@ -151,18 +151,38 @@ status_t node_t::explain_link_down(const net::peer_t& peer) noexcept {
                   endpoint->last_fault().text());
 }
 
+status_t node_t::unmount(bytes_t mount) noexcept {
+  if (would_wait_for_itself()) return refuse_to_wait();
+  net::peer_ref_t peer;
+  const status_t status = with_endpoint(mount, [&](links::endpoint_t& endpoint) {
+    peer = endpoint.mount;
+    endpoints_.remove(endpoint);
+    leaving_.push_back(endpoint);
+    schedule(0);
+    return status_t::ok;
+  });
+  if (failed(status)) return status;
+  return wait(kGeneral, os::kNever,
+              [&] { return router_.state_of(*peer) == net::link_state_t::dormant; });
+}
+
+void node_t::close_all(mem::list_t<links::endpoint_t>& endpoints) noexcept {
+  for (;;) {
+    std::unique_lock lock(links_mutex_);
+    links::endpoint_t* endpoint = endpoints.pop_front();
+    if (!endpoint) return;
+    lock.unlock();
+    const net::peer_ref_t mount = endpoint->mount;
+    endpoint->close();
+    router_.unmount(*mount);
+  }
+}
+
 void node_t::close_endpoints() noexcept {
   while (!driver_.try_lead()) os::pause();
   driver_.loop().as_round([&] {
-    for (;;) {
-      std::unique_lock lock(links_mutex_);
-      links::endpoint_t* endpoint = endpoints_.pop_front();
-      if (!endpoint) return;
-      lock.unlock();
-      const net::peer_ref_t mount = endpoint->mount;
-      endpoint->close();
-      router_.unmount(*mount);
-    }
+    close_all(leaving_);
+    close_all(endpoints_);
   });
   scratch_.reset();
   // The baton is never given up, so no round runs again.

@@ -14,7 +14,7 @@ status_t explain(const net::failure_t& failure) noexcept {
   const char* path = failure.path->text();
   if (failure.status == status_t::link_down) {
     return os::fail(failure.status,
-                    "the link to %s went down with values on their way; some may not have arrived",
+                    "a link to %s failed with values on their way; some may not have arrived",
                     path);
   }
   if (failure.count == 0) return os::fail(failure.status, "out of memory for a member of %s", path);

@@ -1,69 +1,174 @@
+#include <tracer/net/feed.hpp>
+#include <tracer/net/inbound_write.hpp>
 #include <tracer/net/ingress.hpp>
 #include <tracer/net/stand_in.hpp>
 
+#include "forwarder.hpp"
+#include "gateway.hpp"
+#include "mount_vertices.hpp"
 #include "terminus.hpp"
 
 namespace tr::net {
 
 using kind_t = seed_t::kind_t;
+using wire::op_t;
 
 void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
   wire::fwd_t frame;
   if (!frame.parse(bytes, peer_.source)) [[unlikely]] {
-    if (peer_.is_member() && same_bytes(bytes, kEmptyStatus)) stand_in_t::dismiss(peer_);
+    on_other(bytes, block);
+  } else if (frame.op == op_t::write && !frame.field && find_leg(frame.dst)) [[likely]] {
+    if (subscription_) leg_->deliver(*subscription_, frame, block);
     return;
-  }
-  const seed_t seed = seed_t::of_whole(frame.dst);
-  const bool for_leg = seed.kind == kind_t::subscription && !frame.field;
-  if (for_leg && frame.op == wire::op_t::write) [[likely]] {
-    if (frame.argument && find_leg(seed.number)) leg_->deliver(*subscription_, frame, block);
-    return;
-  }
-  if (frame.op == wire::op_t::reply) {
-    on_reply(frame, seed, block);
-  } else if (for_leg && frame.op == wire::op_t::read) {
-    on_barrier(frame, seed.number);
   } else {
-    terminus_t(peer_, frame, block, now_).serve();
+    route(frame, block);
   }
-  peer_.router.report_states();
+  peer_.router.run_reports();
 }
 
-inline bool ingress_t::find_leg(std::uint32_t id) noexcept {
-  if (id != leg_id_) {
-    const mem::guard_scope_t lock(peer_.router.guard);
-    addressee_t* addressee = peer_.router.find(id, peer_);
-    leg_id_ = id;
-    leg_ = addressee ? addressee->as_leg() : nullptr;
-    subscription_ = leg_ ? leg_->subscription() : nullptr;
+// True if `dst` is a subscription's seed, though that subscription may have ended.
+inline bool ingress_t::find_leg(bytes_t dst) noexcept {
+  if (dst.size() == leg_seed_size_ &&
+      std::ranges::equal(dst, std::span(leg_seed_).first(dst.size()))) {
+    return true;
   }
-  return subscription_ != nullptr;
+  const seed_t seed = dst.size() <= leg_seed_.size() ? seed_t::of_whole(dst) : seed_t();
+  if (seed.kind != kind_t::subscription) return false;
+  std::ranges::copy(dst, leg_seed_.begin());
+  leg_seed_size_ = dst.size();
+  const mem::guard_scope_t lock(peer_.router.guard);
+  addressee_t* addressee = peer_.router.find(seed.number, peer_);
+  leg_ = addressee ? addressee->as_leg() : nullptr;
+  subscription_ = leg_ ? leg_->subscription() : nullptr;
+  return true;
 }
 
-void ingress_t::on_barrier(const wire::fwd_t& frame, std::uint32_t id) noexcept {
-  if (find_leg(id)) leg_->on_barrier(frame.argument);
-  if (!frame.src.empty()) peer_.replies.send(return_address_t::of(frame), {});
+peer_t* ingress_t::find_mount(bytes_t dst) noexcept {
+  if (!mount_ || mount_->kind == peer_t::kind_t::bus || !starts_with(dst, mount_->mount->key())) {
+    mount_ = peer_.router.find_mount(dst);
+  }
+  return mount_.get();
 }
 
-void ingress_t::on_reply(const wire::fwd_t& frame, seed_t seed, graph::value_t* block) noexcept {
+void ingress_t::route(const wire::fwd_t& frame, graph::value_t* block) noexcept {
+  const bool is_home = seed_t::of_whole(frame.dst).kind != kind_t::none;
+  peer_t* mount = is_home ? nullptr : find_mount(frame.dst);
+  if (mount && forwarder_t(peer_, *mount).leads_through(frame.dst)) {
+    forwarder_t(peer_, *mount).forward(frame, block);
+  } else if (frame.op == op_t::reply) {
+    on_reply(frame, block);
+  } else if (frame.op == op_t::read && !frame.field && find_leg(frame.dst)) {
+    if (subscription_) leg_->on_barrier(frame);
+    if (!frame.src.empty()) peer_.replies.send(return_address_t::of(frame), {});
+  } else {
+    on_request(frame, mount, block);
+  }
+}
+
+void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
+                           graph::value_t* block) noexcept {
+  const seed_t seed = seed_t::parse(wire::last_segment(frame.src));
+  if (seed.kind == kind_t::probe) {
+    peer_.replies.send(return_address_t::of(frame), {});
+    return;
+  }
+  if (seed.kind == kind_t::write_probe) {
+    inbound_write_t::on_probe(peer_, frame);
+    return;
+  }
+  if (seed.kind == kind_t::group_write && !on_group_write(frame, seed)) return;
+  if (frame.op != op_t::write && !frame.src.empty() && peer_.rights != rights_t::none &&
+      wire::check_key(frame.dst) == wire::path_fault_t::none) {
+    if (mount ? serve_link_vertex(peer_, *mount, frame, now_) : gather(peer_, frame, seed, now_)) {
+      return;
+    }
+  }
+  terminus_t(peer_, frame, block, now_).serve();
+}
+
+// False for one that is late or repeated. The first that is heard starts the count.
+bool ingress_t::on_group_write(const wire::fwd_t& frame, seed_t seed) noexcept {
+  if (!seed_t::is_one_segment(frame.src)) return true;
+  const std::uint32_t before = peer_.last_group_write.value_or(seed.number - 1);
+  const auto step = static_cast<std::int32_t>(seed.number - before);
+  if (step <= 0) return false;
+  peer_.last_group_write = seed.number;
+  peer_.writes_lost += static_cast<std::uint32_t>(step - 1);
+  return true;
+}
+
+void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexcept {
   const auto kind = frame.argument.number<std::uint8_t>();
-  if (!kind || seed.kind == kind_t::none) return;
+  if (!kind) return;
+  const seed_t seed = seed_t::of_whole(frame.dst);
   const wire::tlv_t result = wire::reader_t(frame.rest).next();
   const bool succeeded = *kind == static_cast<std::uint8_t>(wire::reply_kind_t::result);
-  const reply_t reply{succeeded ? status_t::ok : wire::read_error(result), result, block};
+  const reply_t reply{seed, succeeded ? status_t::ok : wire::read_error(result), result, block};
+  if (seed.kind == kind_t::none) {
+    if (reply.status == status_t::invalid_path) feed_t::evict(peer_, frame.src);
+    return;
+  }
 
   router_t& router = peer_.router;
   const mem::guard_scope_t lock(router.guard);
-  if (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write) {
+  const bool is_probe = seed.kind == kind_t::write_probe;
+  if (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write && !is_probe) {
     if (addressee_t* addressee = router.find(seed.number, peer_)) addressee->on_reply(reply);
+    leg_seed_size_ = SIZE_MAX;  // a leg may have taken a new number
     return;
   }
   const mem::guard_scope_t peer_lock(peer_.guard);
-  if (!peer_.outbox.on_acknowledged(seed.number) || succeeded) return;
-  const bool named = wire::check_key(frame.src) == wire::path_fault_t::none;
-  graph::origin_ref_t path =
-      graph::origin_t::make(peer_.source, peer_.mount->key(), named ? frame.src : bytes_t());
-  router.note_failure({reply.status, path ? std::move(path) : peer_.mount, 1});
+  outbox_t::shortfall_t shortfall = peer_.outbox.on_reply(reply);
+  if (shortfall.count == 0) return;
+  router.note_failure(
+      {is_probe ? status_t::link_down : reply.status, std::move(shortfall.path), shortfall.count});
+}
+
+void ingress_t::on_other(bytes_t bytes, graph::value_t* block) noexcept {
+  if (peer_.is_member() && same_bytes(bytes, kEmptyStatus)) stand_in_t::dismiss(peer_);
+  const wire::tlv_t frame = wire::reader_t(bytes).next();
+  wire::reader_t children(frame);
+  const auto label = children.next().number<labels_t::label_t>().value_or(0);
+  if (label == 0 || failed(wire::check_tree(bytes, peer_.source))) return;
+  const wire::tlv_t second = children.next();
+
+  if (frame.is(kCompact) && second) {
+    on_compact(frame, label, second, block);
+  } else if (frame.is(kHandleNack)) {
+    const mem::guard_scope_t lock(peer_.guard);
+    if (!peer_.link->is_congested()) peer_.labels.advertise_again(*peer_.link, label);
+  } else if (frame.is(kAdvertise) && second.is(wire::type_t::path) &&
+             wire::check_key(second.body()) == wire::path_fault_t::none) {
+    const bytes_t route = second.body();
+    peer_t* mount = find_mount(route);
+    if (mount && forwarder_t(peer_, *mount).leads_through(route)) {
+      if (forwarder_t(peer_, *mount).advertise(route))
+        peer_.labels.bind(label, route, mount->connection);
+    } else if (peer_.rights >= rights_t::write) {
+      peer_.labels.bind(label, route, 0);
+    }
+  }
+}
+
+void ingress_t::on_compact(const wire::tlv_t& frame, labels_t::label_t label,
+                           const wire::tlv_t& value, graph::value_t* block) noexcept {
+  const labels_t::binding_t* binding = peer_.labels.find(label);
+  peer_t* onward = binding && binding->connection != 0 ? find_mount(binding->route()) : nullptr;
+  if (!binding || binding->connection != (onward && onward->link ? onward->connection : 0)) {
+    const mem::guard_scope_t lock(peer_.guard);
+    if (!peer_.link->is_congested()) labels_t::send_nack(*peer_.link, label);
+    return;
+  }
+  wire::fwd_t write{};
+  write.frame = frame;
+  write.op = op_t::write;
+  write.dst = binding->route();
+  write.argument = value;
+  if (onward) {
+    forwarder_t(peer_, *onward).forward_compact(write, block);
+  } else {
+    terminus_t(peer_, write, block, now_).serve();
+  }
 }
 
 }  // namespace tr::net

@@ -1,11 +1,16 @@
-#include <tracer/net/extensions.hpp>
 #include <tracer/net/fwd_builder.hpp>
 #include <tracer/net/router.hpp>
 
 namespace tr::net {
 
+using kind_t = seed_t::kind_t;
+
 outbox_t::outbox_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit) noexcept
-    : flow_t(peer, pool, limit, graph::backlog_t::mode_t::every, kWriteWindow) {}
+    : flow_t(peer, pool, limit, graph::backlog_t::mode_t::every, 0) {
+  credit_ = window();
+}
+
+std::int64_t outbox_t::window() const noexcept { return peer_.lossy ? kLossyWindow : kWriteWindow; }
 
 status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   // Five headers, the opcode and the longest seed.
@@ -16,8 +21,11 @@ status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   }
   const mem::guard_scope_t lock(peer_.guard);
   if (ended_) return status_t::link_down;
+  const graph::entry_t entry = graph::entry_t::of(delivery, path);
   if (backlog_.empty() && can_send()) {
-    emit(graph::entry_t::of(delivery, path));
+    lane_t* lane = peer_.group ? nullptr : lane_to(path);
+    if (lane && lane->is_held()) return step_aside(*lane, entry) ? status_t::ok : status_t::lagged;
+    send(lane, entry);
     return status_t::ok;
   }
   backlog_.offer(delivery);
@@ -25,30 +33,214 @@ status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   return delivery.lagged ? status_t::lagged : status_t::ok;
 }
 
-void outbox_t::emit(const graph::entry_t& entry) noexcept {
-  using kind_t = seed_t::kind_t;
-  const std::uint32_t charge = charge_of(entry.value->payload().size());
-  const seed_path_t seed(
-      {.kind = entry.has(graph::delivery_t::kMustQueue) ? kind_t::waiting_write : kind_t::write,
-       .number = charge,
-       .lost = entry.lost + backlog_.take_unreported()});
-  fwd_builder_t(peer_.source, wire::op_t::write, peer_.strip_mount(*entry.origin), seed.bytes())
-      .send(*peer_.link, entry.value);
-  credit_ -= charge;
-  ++sent_;
+bool outbox_t::has_room(std::size_t bytes, const graph::origin_t* path) noexcept {
+  if (!backlog_has_room(bytes)) return false;
+  if (aside_count_.load(std::memory_order_relaxed) == 0) return true;
+  const mem::guard_scope_t lock(peer_.guard);
+  if (path) {
+    const lane_t::by_path_t* known = by_path_.find(path->key());
+    return !known || known->lane->aside.ask_room(bytes);
+  }
+  for (lane_t& lane : lanes_) {
+    if (!lane.aside.ask_room(bytes)) return false;
+  }
+  return true;
 }
 
-bool outbox_t::on_acknowledged(std::uint32_t charge) noexcept {
-  if (confirmed_ == sent_) return false;
-  if (++confirmed_ <= wanted_) peer_.router.announce();
-  credit_ = std::min<std::int64_t>(credit_ + charge, kWriteWindow);
-  resume();
-  return true;
+bool outbox_t::step_aside(lane_t& lane, const graph::entry_t& entry) noexcept {
+  entry.value->retain();
+  entry.origin->retain();
+  const std::size_t before = lane.aside.size();
+  stepped_aside_ = true;
+  const bool fitted = lane.aside.offer(entry);
+  aside_count_.fetch_add(lane.aside.size() - before, std::memory_order_relaxed);
+  return fitted;
+}
+
+bool outbox_t::pump() noexcept {
+  while (lane_t* lane = freed_.front()) {
+    while (lane->overdraft == 0 && !lane->aside.empty() && can_send()) {
+      const graph::entry_t entry = lane->aside.pop();
+      aside_count_.fetch_sub(1, std::memory_order_relaxed);
+      send(lane, entry);
+      entry.release();
+    }
+    lane->aside.settle();
+    if (lane->overdraft == 0 && !lane->aside.empty()) return credit_ > 0;
+    freed_.remove(*lane);
+  }
+  return flow_t::pump();
+}
+
+void outbox_t::resume_all() noexcept {
+  if (credit_ <= 0 || (backlog_.empty() && freed_.empty())) return;
+  peer_.ready.push_back(*this);
+  if (can_send()) peer_.pump();
+}
+
+// Later writes may be confirmed before those aside, so the counts alone do not tell.
+flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
+  const bool is_settled = aside_count_.load(std::memory_order_relaxed) == 0 && confirmed_ == sent_;
+  if (is_settled && backlog_.empty()) return progress_t::done;
+  return stepped_aside_ ? progress_t::waiting : flow_t::progress(accepted);
+}
+
+void outbox_t::emit(const graph::entry_t& entry) noexcept {
+  lane_t* lane = peer_.group ? nullptr : lane_to(*entry.origin);
+  if (!lane || !lane->is_held()) {
+    send(lane, entry);
+    return;
+  }
+  graph::entry_t accepted = entry;
+  accepted.traits |= graph::delivery_t::kMustQueue;
+  step_aside(*lane, accepted);
+}
+
+void outbox_t::send(lane_t* lane, const graph::entry_t& entry) noexcept {
+  seed_t seed{.lost = entry.lost + backlog_.take_unreported()};
+  ++sent_;
+  if (peer_.group) {
+    seed.kind = kind_t::group_write;
+    seed.number = ++last_number_;
+    if (++confirmed_ <= wanted_) peer_.router.announce();
+  } else if (lane) {
+    seed.kind = entry.has(graph::delivery_t::kMustQueue) ? kind_t::waiting_write : kind_t::write;
+    seed.number = lane->id;
+    seed.charge = charge_of(entry.value->payload().size());
+    seed.lost += std::exchange(lane->lost, 0) + lane->aside.take_unreported();
+    ++lane->sent.writes;
+    lane->sent.charge += seed.charge;
+    credit_ -= static_cast<std::int64_t>(seed.charge);
+  } else {
+    peer_.link->abort(kOutOfMemory);
+    return;
+  }
+  fwd_builder_t(peer_.source, wire::op_t::write, peer_.strip_mount(*entry.origin),
+                seed_path_t(seed).bytes())
+      .send(*peer_.link, entry.value);
+}
+
+outbox_t::lane_t* outbox_t::lane_to(const graph::origin_t& path) noexcept {
+  if (lane_t* newest = lanes_.back(); newest && newest->path.get() == &path) return newest;
+  if (const lane_t::by_path_t* known = by_path_.find(path.key())) return known->lane;
+
+  auto lane = mem::make_owned<lane_t>(peer_.source, path, ++last_number_, peer_.router.backlogs(),
+                                      peer_.router.limits().backlog);
+  if (!lane || !by_id_.insert(peer_.source, *lane)) return nullptr;
+  if (!by_path_.insert(peer_.source, lane->by_path)) {
+    by_id_.erase(peer_.source, *lane);
+    return nullptr;
+  }
+  lanes_.push_back(*lane);
+  if (next_check_ == kNever) {
+    next_check_ = 0;
+    peer_.router.attend(peer_, 0);
+  }
+  return lane.release();
+}
+
+outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
+  const seed_t& seed = reply.to;
+  lane_t* lane = by_id_.find(mem::key_bytes(seed.number));
+  if (!lane) return {};
+  if (seed.kind != kind_t::write_probe) {
+    if (lane->settled.writes == lane->sent.writes) return {};
+    if (!failed(reply.status) && reply.result.is(wire::type_t::settings)) pause(*lane, seed.charge);
+    settle(*lane, {1, seed.charge});
+    return failed(reply.status) ? shortfall_t{lane->path, 1} : shortfall_t();
+  }
+  unpause(*lane);
+  const tally_t probed = lane->probed;
+  const bool overtook = seed.charge == probed.writes && probed.writes > lane->settled.writes;
+  const tally_t lost = overtook
+                           ? tally_t{probed.writes - lane->settled.writes,
+                                     probed.charge - std::min(probed.charge, lane->settled.charge)}
+                           : tally_t();
+  lane->lost += lost.writes;
+  settle(*lane, lost);
+  return {lane->path, lost.writes};
+}
+
+// Writes to ever new paths would each get past a full subscriber, so beyond a point they cost
+// credit.
+void outbox_t::pause(lane_t& lane, std::uint64_t charge) noexcept {
+  if (lane.overdraft == 0) probe(lane);
+  charge = std::clamp<std::uint64_t>(charge, 1, charge_of(graph::value_t::kMaxBytes));
+  lane.overdraft += charge;
+  set_overdraft(overdraft_ + charge);
+}
+
+void outbox_t::unpause(lane_t& lane) noexcept {
+  set_overdraft(overdraft_ - std::exchange(lane.overdraft, 0));
+  if (!lane.aside.empty()) freed_.push_back(lane);
+}
+
+void outbox_t::set_overdraft(std::uint64_t overdraft) noexcept {
+  const auto excess = [](std::uint64_t charge) {
+    return static_cast<std::int64_t>(charge - std::min<std::uint64_t>(charge, kWriteOverdraft));
+  };
+  credit_ += excess(std::exchange(overdraft_, overdraft)) - excess(overdraft);
+}
+
+void outbox_t::settle(lane_t& lane, tally_t amount) noexcept {
+  const std::uint64_t owed = lane.sent.charge - lane.settled.charge;
+  lane.settled.writes += amount.writes;
+  const std::uint64_t charge =
+      lane.settled.writes == lane.sent.writes ? owed : std::min(amount.charge, owed);
+  lane.settled.charge += charge;
+  lane.silent_checks = 0;
+  credit_ += static_cast<std::int64_t>(charge);
+  const bool was_wanted = confirmed_ < wanted_;
+  confirmed_ += amount.writes;
+  const bool is_settled = confirmed_ == sent_ && aside_count_.load(std::memory_order_relaxed) == 0;
+  const bool has_caught_up = is_settled && std::exchange(stepped_aside_, false);
+  if (was_wanted || has_caught_up) peer_.router.announce();
+  resume_all();
+}
+
+void outbox_t::probe(lane_t& lane) noexcept {
+  lane.probed = lane.sent;
+  const seed_path_t seed(
+      {.kind = kind_t::write_probe, .number = lane.id, .charge = lane.sent.writes});
+  send_probe(*peer_.link, peer_.source, peer_.strip_mount(*lane.path), seed);
+}
+
+instant_t outbox_t::service(instant_t now) noexcept {
+  // A paused lane's probes pile up at the peer until there is room.
+  constexpr unsigned kChecksPerPausedProbe = 5;
+  if (next_check_ > now) return next_check_;
+  for (lane_t& lane : lanes_) {
+    if (lane.silent_checks++ == 0) continue;
+    if (lane.settled.writes == lane.sent.writes && !lane.is_held()) {
+      close(lane);
+    } else if (peer_.link && !peer_.link->is_congested() &&
+               (lane.overdraft == 0 || lane.silent_checks % kChecksPerPausedProbe == 0)) {
+      probe(lane);
+    }
+  }
+  next_check_ = lanes_.empty() ? kNever : now + check_period(peer_.lossy);
+  return next_check_;
+}
+
+void outbox_t::close(lane_t& lane) noexcept {
+  backlog_.lose(lane.lost);
+  aside_count_.fetch_sub(lane.aside.size(), std::memory_order_relaxed);
+  freed_.remove(lane);
+  lanes_.remove(lane);
+  by_id_.erase(peer_.source, lane);
+  by_path_.erase(peer_.source, lane.by_path);
+  mem::destroy(peer_.source, &lane);
 }
 
 std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
   std::uint64_t doubtful = sent_ - std::exchange(confirmed_, sent_);
-  credit_ = kWriteWindow;
+  for (lane_t& lane : lanes_) {
+    unpause(lane);
+    lane.settled = lane.sent;
+    if (for_good) doubtful += lane.aside.size();
+    if (for_good || lane.aside.empty()) close(lane);
+  }
+  credit_ = window();
   if (for_good) {
     doubtful += backlog_.size();
     end();

@@ -15,6 +15,7 @@ peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
       group(traits.group),
       outbox(*this, router.backlogs(), router.limits().backlog),
       replies(*this),
+      labels(source),
       subject_(source) {
   if (!traits.subject.empty()) {
     subject_.raw(as_bytes(traits.subject));
@@ -23,6 +24,12 @@ peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
   } else {
     subject_.raw(as_bytes(this->mount->text() + 1));
   }
+}
+
+bool peer_t::is_reachable_by(const peer_t& asker) const noexcept {
+  const bool in_domain =
+      is_member() || (kind == kind_t::bus && as_text(mount->key()) == kDomainKey);
+  return !in_domain || asker.is_member() || router.is_gateway_for(asker);
 }
 
 void peer_t::pump() noexcept {

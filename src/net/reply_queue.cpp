@@ -19,6 +19,7 @@ class reply_queue_t::held_t final : public graph::edge_t, public mem::list_node_
   static std::size_t extra_bytes(const return_address_t& address) noexcept {
     return address.request_dst.size() + address.request_src.size() + address.timestamp.size();
   }
+  [[nodiscard]] bytes_t subject() const noexcept override { return peer->subject(); }
   [[nodiscard]] bytes_t index_key() const noexcept { return address.request_src; }
 
   peer_ref_t peer;
@@ -28,8 +29,8 @@ class reply_queue_t::held_t final : public graph::edge_t, public mem::list_node_
   bool is_ready = false;
   outcome_t outcome;
   instant_t deadline = kNever;
-  const graph::vertex_t* crowded = nullptr;
-  std::size_t charge = 0;
+  graph::vertex_t* crowded = nullptr;
+  errand_t* errand = nullptr;
 
  private:
   static void on_write(void* ctx, const graph::sample_t* sample) noexcept {
@@ -40,11 +41,24 @@ class reply_queue_t::held_t final : public graph::edge_t, public mem::list_node_
   void destroy() noexcept override { mem::destroy(peer->source, this, extra_bytes(address)); }
 };
 
+instant_t await_deadline(const wire::fwd_t& request, instant_t now) noexcept {
+  constexpr std::uint64_t kDefaultTimeout = 1000 * kMillisecond;
+  const std::uint64_t timeout = request.argument.is(wire::type_t::value)
+                                    ? wire::load_any(request.argument.body())
+                                    : kDefaultTimeout;
+  return timeout == 0 ? 0
+                      : now + static_cast<instant_t>(std::min<std::uint64_t>(timeout, kNever / 2));
+}
+
+// Twice the limit on open requests leaves room for the refusals, which keep their order too.
 void reply_queue_t::send(const return_address_t& address, outcome_t outcome) noexcept {
   const mem::guard_scope_t lock(peer_.guard);
   if (!last_by_src_.find(address.request_src)) {
     transmit(address, outcome);
-  } else if (held_t* held = hold(address)) {
+    return;
+  }
+  const bool has_room = held_count_ / 2 < peer_.router.limits().max_per_peer;
+  if (held_t* held = has_room || peer_.is_member() ? hold(address) : nullptr) {
     complete(*held, std::move(outcome));
   } else {
     peer_.link->abort("it has too many open requests");
@@ -53,6 +67,7 @@ void reply_queue_t::send(const return_address_t& address, outcome_t outcome) noe
 
 status_t reply_queue_t::send_on_write(const return_address_t& address, bytes_t key,
                                       instant_t deadline) noexcept {
+  if (deadline == 0) return status_t::timeout;
   const mem::guard_scope_t lock(peer_.guard);
   held_t* held = held_count_ < peer_.router.limits().max_per_peer ? hold(address) : nullptr;
   if (!held) return status_t::backpressure;
@@ -68,24 +83,37 @@ status_t reply_queue_t::send_on_write(const return_address_t& address, bytes_t k
   return status_t::ok;
 }
 
-status_t reply_queue_t::send_on_room(const return_address_t& address, const graph::vertex_t& vertex,
-                                     std::size_t charge) noexcept {
+void reply_queue_t::send_on_room(const return_address_t& address,
+                                 graph::vertex_t& vertex) noexcept {
   const mem::guard_scope_t lock(peer_.guard);
-  held_t* held = hold(address);
-  if (!held) return status_t::backpressure;
+  held_t* held = held_count_ < peer_.router.limits().max_per_peer ? hold(address) : nullptr;
+  if (!held) return;
   held->crowded = &vertex;
-  held->charge = charge;
-  stalled_charge_ += charge;
-  if (stalled_.empty()) peer_.router.attend(peer_, 0);
+  peer_.router.graph().hold(vertex);
   stalled_.push_back(*held);
-  return status_t::ok;
+  peer_.router.attend(peer_, 0);
 }
 
-// Twice the limit on open requests leaves room for the refusals, which keep their order too.
+status_t reply_queue_t::send_after(const return_address_t& address, errand_t& errand,
+                                   instant_t deadline) noexcept {
+  // An errand is far larger than an await.
+  constexpr std::size_t kMostOpen = 4096;
+  {
+    const mem::guard_scope_t lock(peer_.guard);
+    const std::size_t most = std::min<std::size_t>(kMostOpen, peer_.router.limits().max_per_peer);
+    if (held_t* held = held_count_ < most ? hold(address) : nullptr) {
+      held->errand = &errand;
+      held->deadline = deadline;
+      errands_.push_back(*held);
+      peer_.router.attend(peer_, 0);
+      return status_t::ok;
+    }
+  }
+  errand.destroy();
+  return status_t::backpressure;
+}
+
 reply_queue_t::held_t* reply_queue_t::hold(const return_address_t& address) noexcept {
-  const std::size_t most = std::max<std::size_t>(
-      std::size_t{2} * peer_.router.limits().max_per_peer, kWriteWindow / charge_of(0) + 1);
-  if (held_count_ >= most) return nullptr;
   auto* held = mem::create_with<held_t>(peer_.source, held_t::extra_bytes(address), peer_, address);
   if (!held) return nullptr;
   held_t* last = last_by_src_.find(address.request_src);
@@ -136,40 +164,61 @@ void reply_queue_t::transmit(const return_address_t& address, const outcome_t& o
   peer_.reply_debt += size;
 }
 
-instant_t reply_queue_t::service(instant_t now) noexcept {
-  const graph::vertex_t* still_full = nullptr;
+instant_t reply_queue_t::service(instant_t now, bool& wants_room) noexcept {
+  release_stalled(false);
+  const instant_t next = std::min(poll_errands(now), expire_awaits(now));
+  wants_room |= !stalled_.empty() || !errands_.empty();
+  return next;
+}
+
+void reply_queue_t::release_stalled(bool whether_or_not) noexcept {
   for (held_t& held : stalled_) {
-    if (held.crowded == still_full) continue;
-    if (graph::find_full_edge(*held.crowded, 0)) {
-      still_full = held.crowded;
-      continue;
-    }
+    if (!whether_or_not && graph::find_full_edge(*held.crowded, 0)) continue;
     stalled_.remove(held);
-    stalled_charge_ -= held.charge;
+    peer_.router.graph().let_go(*held.crowded);
+    peer_.overdraft = 0;
     const mem::guard_scope_t lock(peer_.guard);
     complete(held, {});
   }
+}
+
+instant_t reply_queue_t::poll_errands(instant_t now) noexcept {
+  instant_t next = kNever;
+  for (held_t& held : errands_) {
+    std::optional<outcome_t> outcome = held.errand->poll(held.deadline <= now);
+    if (!outcome) {
+      next = std::min(next, held.deadline);
+      continue;
+    }
+    errands_.remove(held);
+    held.errand->destroy();
+    const mem::guard_scope_t lock(peer_.guard);
+    complete(held, std::move(*outcome));
+  }
+  return next;
+}
+
+instant_t reply_queue_t::expire_awaits(instant_t now) noexcept {
   if (next_expiry_ > now) return next_expiry_;
 
   // Looking at most once a millisecond bounds the cost of many staggered deadlines.
-  constexpr instant_t kLeastStep = 1'000'000;
   next_expiry_ = kNever;
   const mem::guard_scope_t lock(peer_.guard);
   for (held_t& held : awaiting_) {
     if (held.deadline <= now) {
       complete(held, {.status = status_t::timeout});
     } else {
-      next_expiry_ = std::min(next_expiry_, std::max(held.deadline, now + kLeastStep));
+      next_expiry_ = std::min(next_expiry_, std::max(held.deadline, now + kMillisecond));
     }
   }
   return next_expiry_;
 }
 
 void reply_queue_t::abandon() noexcept {
+  poll_errands(kNever);
+  release_stalled(true);
   const mem::guard_scope_t lock(peer_.guard);
-  while (held_t* held = stalled_.pop_front()) complete(*held, {});
   while (held_t* held = awaiting_.front()) complete(*held, {});
-  stalled_charge_ = 0;
   next_expiry_ = kNever;
 }
 

@@ -4,6 +4,8 @@
 #include <tracer/net/router.hpp>
 #include <tracer/net/stand_in.hpp>
 
+#include "mount_vertices.hpp"
+
 namespace tr::net {
 
 using kind_t = peer_t::kind_t;
@@ -26,8 +28,7 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
 
   const graph::section_t section;
   const mem::guard_scope_t lock(guard);
-  const bool below_bus = kind == kind_t::member || kind == kind_t::accepted;
-  if (below_bus ? mounts_.find(key) != nullptr : is_in_use(key)) {
+  if (peer->is_below_bus() ? mounts_.find(key) != nullptr : is_in_use(key)) {
     return std::unexpected(status_t::in_use);
   }
   if (!mounts_.insert(source(), *peer)) return no_memory;
@@ -43,6 +44,9 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
 
 bool router_t::is_in_use(bytes_t key) noexcept {
   if (longest_mount(key) || graph_.find(key).vertex) return true;
+  for (const peer_t& peer : peers_) {
+    if (starts_with(peer.mount->key(), key)) return true;
+  }
   for (const subscription_t& subscription : subscriptions_) {
     if (!subscription.vertex || subscription.is(graph::edge_t::kClosed)) continue;
     wire::key_t subscribed;
@@ -52,11 +56,15 @@ bool router_t::is_in_use(bytes_t key) noexcept {
   return false;
 }
 
+// A relayed path is unchecked, so the search stops at an escape record or an overrun.
 peer_t* router_t::longest_mount(bytes_t key) const noexcept {
   peer_t* longest = nullptr;
-  for (bytes_t rest = key; !rest.empty() && mounts_.size() != 0;) {
-    wire::pop_segment(rest);
-    if (peer_t* peer = mounts_.find(key.first(key.size() - rest.size()))) longest = peer;
+  for (std::size_t end = 0; end < key.size() && key[end] != std::byte{} && mounts_.size() != 0;) {
+    end += 1 + static_cast<std::size_t>(key[end]);
+    if (end > std::min(key.size(), wire::kMaxKeyBytes)) break;
+    peer_t* peer = mounts_.find(key.first(end));
+    if (peer && peer->kind != kind_t::bus) return peer;
+    if (peer) longest = peer;
   }
   return longest;
 }
@@ -66,9 +74,12 @@ peer_ref_t router_t::find_mount(bytes_t key) noexcept {
   return peer_ref_t::retain(longest_mount(key));
 }
 
-bool router_t::is_up(const peer_t& peer) noexcept {
+link_state_t router_t::state_of(const peer_t& peer) noexcept {
   const mem::guard_scope_t lock(guard);
-  return peer.state == state_t::up;
+  if (peer.state == state_t::gone) return link_state_t::dormant;
+  if (peer.kind == kind_t::bus) return link_state_t::listening;
+  if (peer.state == state_t::up) return link_state_t::up;
+  return peer.connection == 0 ? link_state_t::dialling : link_state_t::reconnecting;
 }
 
 bool router_t::list_members(mem::vector_t<peer_ref_t>& out) noexcept {
@@ -89,18 +100,23 @@ bool router_t::members_have_answered() noexcept {
 }
 
 void router_t::link_up(peer_t& peer, link_t& link) noexcept {
-  const mem::guard_scope_t lock(guard);
-  peer.state = state_t::up;
+  const graph::section_t section;
   {
+    const mem::guard_scope_t lock(guard);
+    peer.state = state_t::up;
+    peer.connection = std::max<std::uint32_t>(++last_connection_, 1);
+    {
+      const mem::guard_scope_t peer_lock(peer.guard);
+      peer.link = &link;
+    }
+    for (leg_t& leg : peer.legs) leg.ask();
+    for (request_t& request : peer.requests) request.send();
     const mem::guard_scope_t peer_lock(peer.guard);
-    peer.link = &link;
+    if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
+    peer.outbox.on_link_up();
   }
-  for (leg_t& leg : peer.legs) leg.ask();
-  for (request_t& request : peer.requests) request.send();
-  const mem::guard_scope_t peer_lock(peer.guard);
-  if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
-  peer.outbox.on_link_up();
   announce();
+  deliver_link_state(peer);
 }
 
 void router_t::link_down(peer_t& peer) noexcept {
@@ -113,6 +129,8 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
   if (peer.state == state_t::gone) return;
   const graph::section_t section;
   const bool gone = state == state_t::gone;
+  const bool is_news = gone || peer.state == state_t::up;
+  passes_t::revoke_all(peer);
   for (feed_t& feed : peer.feeds) feed.cancel(/*link_broke=*/true);
   stand_in_t::dismiss(peer);
   {
@@ -122,6 +140,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
       const mem::guard_scope_t peer_lock(peer.guard);
       peer.link = nullptr;
       peer.reply_debt = 0;
+      peer.labels.clear();
       const std::uint64_t writes = peer.outbox.on_link_down(gone);
       if (writes != 0) note_failure({status_t::link_down, peer.mount, writes});
     }
@@ -135,55 +154,77 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
     }
   }
   peer.replies.abandon();
-  busy_.remove(peer);
   announce();
-  report_states();
+  if (is_news) deliver_link_state(peer);
+  run_reports();
   if (gone) peer.release();
-}
-
-void router_t::attend(peer_t& peer, instant_t when) noexcept {
-  busy_.push_back(peer);
-  hooks_.schedule(when);
 }
 
 void router_t::service(instant_t now) noexcept {
   const graph::section_t section;
   // Raised before looking, so that room made meanwhile brings another call.
   wants_room_.store(true);
+  mem::list_t<peer_t, busy_tag_t> busy;
+  {
+    const mem::guard_scope_t lock(guard);
+    for (peer_t& peer : peers_) {
+      if (peer.wants_service.load() && peer.wants_service.exchange(false)) busy.push_back(peer);
+    }
+  }
   bool wants_room = false;
-  for (peer_t& peer : busy_) {
+  while (peer_t* peer = busy.pop_front()) {
     bool peer_wants_room = false;
-    const instant_t next = service(peer, now, peer_wants_room);
-    if (next != kNever) hooks_.schedule(next);
-    if (next == kNever && !peer_wants_room) busy_.remove(peer);
+    const instant_t next = service(*peer, now, peer_wants_room);
+    if (next != kNever || peer_wants_room) attend(*peer, next);
     wants_room |= peer_wants_room;
   }
   wants_room_.store(wants_room);
+  run_reports();
 }
 
 instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexcept {
-  instant_t next = peer.replies.service(now);
-  wants_room = peer.replies.is_stalled();
-  const mem::guard_scope_t lock(guard);
-  for (leg_t& leg : peer.parked_legs) {
-    const instant_t again = leg.service(now);
-    if (again == 0) {
-      wants_room = true;
-    } else {
-      next = std::min(next, again);
+  instant_t next = peer.replies.service(now, wants_room);
+  if (peer.has_closed_feeds.exchange(false)) {
+    for (feed_t& feed : peer.feeds) {
+      if (feed.is(graph::edge_t::kClosed)) feed.cancel();
     }
   }
-  return next;
+  for (feed_t& feed : peer.leases) next = std::min(next, feed.check_lease(now));
+
+  const mem::guard_scope_t lock(guard);
+  for (leg_t& leg : peer.parked_legs) next = std::min(next, leg.service(now, wants_room));
+  if (peer.next_request_deadline <= now) {
+    peer.next_request_deadline = kNever;
+    for (request_t& request : peer.requests) {
+      if (request.deadline <= now) {
+        request.answer({.status = status_t::timeout});
+      } else {
+        peer.next_request_deadline =
+            std::min(peer.next_request_deadline, std::max(request.deadline, now + kMillisecond));
+      }
+    }
+  }
+  const mem::guard_scope_t peer_lock(peer.guard);
+  return std::min({next, peer.next_request_deadline, peer.outbox.service(now)});
 }
 
-bool router_t::enlist(addressee_t& addressee, const peer_t& correspondent) noexcept {
+// A forwarder passes any reply, so only its seed shows that one is the answer to our request.
+bool router_t::enlist(addressee_t& addressee, const peer_t& correspondent, id_t kind) noexcept {
   do {
-    addressee.id = ++last_id_;
+    const std::uint32_t count = ++last_id_;
+    addressee.id = kind == id_t::short_to_write
+                       ? count
+                       : hash_bytes(mem::key_bytes(count), limits_.salt) * (limits_.salt | 1);
   } while (addressee.id == 0 || addressees_.find(addressee.index_key()));
   addressee.correspondent = &correspondent;
   if (addressees_.insert(source(), addressee)) return true;
   addressee.id = 0;
   return false;
+}
+
+bool router_t::renumber(addressee_t& addressee) noexcept {
+  delist(addressee);
+  return enlist(addressee, *addressee.correspondent);
 }
 
 void router_t::delist(addressee_t& addressee) noexcept {

@@ -90,8 +90,13 @@ void router_t::note_state(subscription_t& subscription, status_t state) noexcept
   (void)reports_.push_back({&subscription, state});
 }
 
-void router_t::report_states() noexcept {
-  if (reports_.empty()) return;
+void router_t::note_answer(request_t& request) noexcept { answered_.push_back(request); }
+
+void router_t::run_due_reports() noexcept {
+  while (const request_t* request = answered_.pop_front()) {
+    const hook_t<> done = request->done;
+    done();
+  }
   const mem::vector_t<report_t> due = std::move(reports_);
   for (const report_t& report : due) {
     graph::as_callback(*report.subscription, [&] { report.subscription->on_state(report.state); });

@@ -61,6 +61,7 @@ void stand_in_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
   // A member that may want nothing at all does not get to grow without bound.
   const std::uint8_t traits = delivery.traits;
   if (!self.patient_) delivery.traits &= ~delivery_t::kMustQueue;
+  if (!delivery.has(delivery_t::kSnapshot) && delivery.is_stale()) delivery.traits |= kWasStale;
   self.backlog_.offer(delivery);
   delivery.traits = traits;
   if (dismissed) self.replay_backlog();

@@ -17,6 +17,13 @@ inline std::int64_t now() noexcept {
   return (time.tv_sec * kSecond) + time.tv_nsec;
 }
 
+/// Nanoseconds since the Unix epoch.
+inline std::uint64_t unix_time() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return static_cast<std::uint64_t>((time.tv_sec * kSecond) + time.tv_nsec);
+}
+
 /// When a timeout that starts now ends. A negative one never does, and 0 already has.
 inline std::int64_t deadline_after(std::int64_t timeout) noexcept {
   if (timeout == 0) return 0;

@@ -25,7 +25,8 @@ std::vector<departure_t> departures() {
   return {
       {"errors", 8, kAncestors,
        result("/c", "/sensor", points({point("temp", v1::value(hex("1700")))}))},
-      {"errors", 10, kAncestors, result("/c", "", points({point("empty"), point("sensor")}))},
+      {"errors", 10, kAncestors,
+       result("/c", "", points({point("net"), point("empty"), point("sensor")}))},
   };
 }
 

@@ -9,16 +9,18 @@ class leg_t;
 class peer_t;
 
 struct reply_t {
+  seed_t to;
   status_t status;
   wire::tlv_t result;
   graph::value_t* block;  ///< the block that the frame came in, if it has its own
 };
 
 /// The value in `tlv`, without its trailer. A large one keeps `block`; others are copied.
-[[nodiscard]] inline graph::value_t* take_value(mem::block_source_t& source, const wire::tlv_t& tlv,
-                                                graph::value_t* block) noexcept {
+[[nodiscard]] inline graph::value_t* take_value(
+    mem::block_source_t& source, const wire::tlv_t& tlv, graph::value_t* block,
+    std::size_t threshold = config_t::kShareThresholdBytes) noexcept {
   const bytes_t body = tlv.body();
-  if (!block || body.size() < config_t::kShareThresholdBytes || !mem::is_aligned(body.data())) {
+  if (!block || body.size() < threshold || !mem::is_aligned(body.data())) {
     return graph::value_t::copy(source, tlv.header.stripped(), body);
   }
   block->narrow(static_cast<std::size_t>(body.data() - block->payload().data()),

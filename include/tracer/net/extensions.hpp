@@ -8,8 +8,13 @@
 // What Tracer nodes say to each other beyond protocol v1; docs/protocol.md specifies it.
 namespace tr::net {
 
-/// The last segment of a request's `src`: "~", a kind, and one or two hexadecimal numbers. Any node
-/// returns it in the reply; a Tracer node also reads it.
+/// Nanoseconds on a clock that never steps.
+using instant_t = std::int64_t;
+inline constexpr instant_t kNever = INT64_MAX;
+inline constexpr instant_t kMillisecond = 1'000'000;
+
+/// The last segment of a request's `src`: "~", a kind, and up to three hexadecimal numbers. Any
+/// node returns it in the reply; a Tracer node also reads it.
 struct seed_t {
   enum class kind_t : char {
     none = 0,
@@ -17,20 +22,25 @@ struct seed_t {
     request = 'r',
     own_value = 'v',      ///< a READ that wants no branch
     count = 'c',          ///< a READ of `:subscribers` that wants the number covering the vertex
-    write = 'w',          ///< `number` is its charge, and `lost` the writes missed before it
+    probe = 'p',          ///< a READ whose reply shows that an earlier request was lost
+    write = 'w',          ///< `number` is its lane, and `lost` the writes missed before it
+    waiting_write = 'W',  ///< the same, always queued; its reply says if the writer should pause
+    write_probe = 'q',    ///< a probe behind a lane's writes, answered when there is room
     group_write = 'g',    ///< sent to many, and never answered; `number` counts them
-    waiting_write = 'W',  ///< the same, acknowledged only when there is room for more
   };
 
   kind_t kind = kind_t::none;
   std::uint32_t number = 0;
+  std::uint64_t charge = 0;
   std::uint64_t lost = 0;
 
   [[nodiscard]] static seed_t parse(bytes_t segment) noexcept;
   /// The seed that is the whole of `path`, as when a frame has come home.
   [[nodiscard]] static seed_t of_whole(bytes_t path) noexcept {
-    if (path.empty() || static_cast<std::size_t>(path[0]) != path.size() - 1) return {};
-    return parse(path.subspan(1));
+    return is_one_segment(path) ? parse(path.subspan(1)) : seed_t();
+  }
+  [[nodiscard]] static bool is_one_segment(bytes_t path) noexcept {
+    return !path.empty() && static_cast<std::size_t>(path[0]) == path.size() - 1;
   }
 };
 
@@ -43,44 +53,86 @@ class seed_path_t {
   }
 
  private:
-  std::array<char, 28> text_{};
+  std::array<char, 46> text_{};
 };
 
-/// What a Tracer consumer asks for, in its SUBSCRIBER's SETTINGS.
+/// What a consumer asks for, in its SUBSCRIBER's SETTINGS.
 struct terms_t {
   std::uint32_t credit = 0;  ///< 0 marks a plain v1 subscriber
   std::uint64_t backlog = 0;
   bool current = false;
   bool latest = false;
   bool exact = false;
+  bool compact = false;
 
   [[nodiscard]] static terms_t read(const wire::tlv_t& subscriber) noexcept;
   /// A SUBSCRIBER whose deliveries go to `seed`.
   void write(wire::writer_t& out, bytes_t seed) const noexcept;
 };
 
+/// What a producer grants, in its acknowledgement.
+struct grant_t {
+  std::uint16_t slot = 0;
+  std::uint32_t credit = 0;
+  std::uint32_t renew_ms = 0;  ///< 0 where the link itself shows that the consumer is there
+
+  /// Nothing from a plain v1 node.
+  [[nodiscard]] static std::optional<grant_t> read(const wire::tlv_t& result) noexcept;
+  void write(wire::writer_t& out) const noexcept;
+};
+
+/// What a producer adds to a delivery, a barrier or the reply to a renewal.
+struct note_t {
+  /// How far a leased subscription has got: values published to it, and the charge of those sent.
+  struct position_t {
+    std::uint64_t values = 0;
+    std::uint64_t charge = 0;
+  };
+
+  std::optional<bytes_t> path{};  ///< below the subscription's
+  std::uint64_t lost = 0;
+  std::uint64_t queued = 0;
+  std::optional<position_t> position{};
+  bool resumed = false;
+
+  [[nodiscard]] static note_t read(const wire::tlv_t& settings) noexcept;
+  void write(wire::writer_t& out) const noexcept;
+};
+
 namespace key {
-inline constexpr std::string_view kCredit = "credit";
-inline constexpr std::string_view kSlot = "slot";
+inline constexpr std::string_view kConsumed = "consumed";
 inline constexpr std::string_view kCount = "count";
-inline constexpr std::string_view kPath = "path";
-inline constexpr std::string_view kLost = "lost";
 }  // namespace key
 
 inline constexpr std::string_view kSubscribersField = "subscribers";
+inline constexpr std::string_view kChildrenField = "children";
 
 /// The most that a delivery's note adds to its path.
-inline constexpr std::size_t kNoteOverhead = 36;
+inline constexpr std::size_t kNoteOverhead = 64;
 
 /// What a value costs in credit. Both ends reckon it alike.
 constexpr std::uint32_t charge_of(std::size_t payload) noexcept {
   return static_cast<std::uint32_t>(payload + 64);
 }
 
-/// Credit for a subscription, and for a node's writes over one link.
+/// Credit for a subscription, and for a node's writes over one link. It is less where frames queue
+/// in a forwarder, and less again where they must fit in a socket's buffer or be lost.
 inline constexpr std::uint32_t kDeliveryWindow = std::uint32_t{8} << 20;
-inline constexpr std::uint32_t kLatestWindow = std::uint32_t{16} << 10;
 inline constexpr std::uint32_t kWriteWindow = std::uint32_t{2} << 20;
+inline constexpr std::uint32_t kRoutedWindow = std::uint32_t{1} << 20;
+inline constexpr std::uint32_t kLossyWindow = std::uint32_t{16} << 10;
+inline constexpr std::uint32_t kLatestWindow = std::uint32_t{16} << 10;
+
+/// How much a writer may put past full subscribers before all its writes wait.
+inline constexpr std::uint32_t kWriteOverdraft = 4 * kWriteWindow;
+
+/// A leased subscription ends after this long without word from its other end.
+inline constexpr instant_t kLease = 8000 * kMillisecond;
+
+/// How long a silence lasts before it is questioned, and how often a lease is renewed.
+constexpr instant_t check_period(bool lossy) noexcept {
+  return (lossy ? 200 : 1000) * kMillisecond;
+}
 
 /// An empty STATUS. As a payload it clears a slot; as a frame between members it says that all the
 /// sender's subscriptions have been sent.

@@ -18,7 +18,7 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
   [[nodiscard]] peer_t& peer() const noexcept { return peer_; }
 
   /// Sends a share of the backlog. True if it could send more.
-  bool pump() noexcept;
+  virtual bool pump() noexcept;
 
   /// Asks the peer to confirm all that was accepted so far, and returns how much that is.
   [[nodiscard]] std::uint64_t request_confirmation() noexcept;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracer/net/extensions.hpp>
 #include <tracer/net/link.hpp>
 #include <tracer/wire/field.hpp>
 #include <tracer/wire/fwd.hpp>
@@ -40,6 +41,12 @@ class fwd_builder_t {
   wire::header_t sealed_header_{};
   std::size_t sealed_tail_ = SIZE_MAX;
 };
+
+/// Sends a READ whose only use is its reply.
+inline void send_probe(link_t& link, mem::block_source_t& source, bytes_t key,
+                       const seed_path_t& seed) noexcept {
+  fwd_builder_t(source, wire::op_t::read, key, seed.bytes()).send(link);
+}
 
 inline constexpr const char* kOutOfMemory = "out of memory";
 

@@ -4,7 +4,8 @@
 
 namespace tr::net {
 
-/// Takes a batch of one peer's frames, on the receiving thread. Callbacks run inside it.
+/// Takes a batch of one peer's frames, on the receiving thread, and hands each to whatever it is
+/// for. Callbacks run inside it.
 class ingress_t {
  public:
   ingress_t(peer_t& peer, instant_t now) noexcept : peer_(peer), now_(now) {}
@@ -14,17 +15,26 @@ class ingress_t {
   void operator()(bytes_t frame, graph::value_t* block) noexcept;
 
  private:
-  bool find_leg(std::uint32_t id) noexcept;
-  void on_reply(const wire::fwd_t& frame, seed_t seed, graph::value_t* block) noexcept;
-  void on_barrier(const wire::fwd_t& frame, std::uint32_t id) noexcept;
+  bool find_leg(bytes_t dst) noexcept;
+  peer_t* find_mount(bytes_t dst) noexcept;
+  void route(const wire::fwd_t& frame, graph::value_t* block) noexcept;
+  void on_request(const wire::fwd_t& frame, peer_t* mount, graph::value_t* block) noexcept;
+  bool on_group_write(const wire::fwd_t& frame, seed_t seed) noexcept;
+  void on_reply(const wire::fwd_t& frame, graph::value_t* block) noexcept;
+  void on_other(bytes_t frame, graph::value_t* block) noexcept;
+  void on_compact(const wire::tlv_t& frame, labels_t::label_t label, const wire::tlv_t& value,
+                  graph::value_t* block) noexcept;
 
   graph::section_t section_;
   peer_t& peer_;
   instant_t now_;
-  // The last leg addressed. The section keeps both alive, so a run of deliveries needs no lookup.
-  std::uint32_t leg_id_ = 0;
+  // The last leg and mount addressed, so that a run of frames needs no lookup. The section keeps
+  // the leg and its subscription alive.
+  std::array<std::byte, 12> leg_seed_{};
+  std::size_t leg_seed_size_ = SIZE_MAX;
   leg_t* leg_ = nullptr;
   subscription_t* subscription_ = nullptr;
+  peer_ref_t mount_;
 };
 
 }  // namespace tr::net

@@ -1,31 +1,102 @@
 #pragma once
 
+#include <tracer/net/addressee.hpp>
 #include <tracer/net/flow.hpp>
-#include <tracer/wire/status.hpp>
 
 namespace tr::net {
 
 /// This node's writes to one peer's vertices. Each is acknowledged, which returns its credit, and
 /// they queue while the link is down. None is ever sent twice.
+///
+/// Writes to one path keep their order on any route, so they are counted in a lane. When a lane
+/// falls silent a probe follows them, and whatever it overtakes was lost on the way. When the peer
+/// says that a path's subscribers are full, that lane's writes step aside until a probe is
+/// answered, so that the others carry on; otherwise all keep their order.
 class outbox_t final : public flow_t {
  public:
+  /// Writes that did not get there, or were refused.
+  struct shortfall_t {
+    graph::origin_ref_t path;
+    std::uint64_t count = 0;
+  };
+
   outbox_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit) noexcept;
 
   /// Sends or queues a value whose origin is its path here, mount included. Takes the guard.
   [[nodiscard]] status_t write(graph::delivery_t& delivery) noexcept;
-  [[nodiscard]] bool has_room(std::size_t bytes) noexcept { return backlog_has_room(bytes); }
+  /// For a write to `path`, or to any. Takes the guard if need be.
+  [[nodiscard]] bool has_room(std::size_t bytes, const graph::origin_t* path = nullptr) noexcept;
 
-  /// False if no write was waiting for it.
-  bool on_acknowledged(std::uint32_t charge) noexcept;
-  void on_link_up() noexcept { resume(); }
+  /// The reply to a write, or to a probe.
+  [[nodiscard]] shortfall_t on_reply(const reply_t& reply) noexcept;
+  /// Probes silent lanes, and returns when to look again.
+  [[nodiscard]] instant_t service(instant_t now) noexcept;
+
+  void on_link_up() noexcept { resume_all(); }
   /// Returns how many writes may not have arrived. The queue stays unless `for_good`.
   [[nodiscard]] std::uint64_t on_link_down(bool for_good) noexcept;
 
+  bool pump() noexcept override;
+  [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept override;
   void hold() noexcept override;
   void let_go() noexcept override;
 
  private:
+  struct tally_t {
+    std::uint64_t writes = 0;
+    std::uint64_t charge = 0;
+  };
+
+  struct freed_tag_t;
+  struct lane_t : mem::list_node_t<>, mem::list_node_t<freed_tag_t> {
+    /// The same lane, for the index by path.
+    struct by_path_t {
+      lane_t* lane;
+      [[nodiscard]] bytes_t index_key() const noexcept { return lane->path->key(); }
+    };
+
+    lane_t(const graph::origin_t& path, std::uint32_t id, graph::backlog_pool_t& pool,
+           std::size_t limit) noexcept
+        : path(graph::origin_ref_t::retain(&path)),
+          id(id),
+          aside(pool, limit, graph::backlog_t::mode_t::every) {}
+    [[nodiscard]] bool is_held() const noexcept { return overdraft != 0 || !aside.empty(); }
+    [[nodiscard]] bytes_t index_key() const noexcept { return mem::key_bytes(id); }
+
+    graph::origin_ref_t path;
+    std::uint32_t id;
+    by_path_t by_path{this};
+    tally_t sent;
+    tally_t settled;
+    tally_t probed;
+    std::uint64_t lost = 0;       ///< for its next write to report
+    std::uint64_t overdraft = 0;  ///< the charge that the peer took while full; not 0 means paused
+    graph::backlog_t aside;
+    unsigned silent_checks = 0;
+  };
+
   void emit(const graph::entry_t& entry) noexcept override;
+  void send(lane_t* lane, const graph::entry_t& entry) noexcept;
+  bool step_aside(lane_t& lane, const graph::entry_t& entry) noexcept;
+  void probe(lane_t& lane) noexcept;
+  void pause(lane_t& lane, std::uint64_t charge) noexcept;
+  void unpause(lane_t& lane) noexcept;
+  void set_overdraft(std::uint64_t overdraft) noexcept;
+  void resume_all() noexcept;
+  [[nodiscard]] std::int64_t window() const noexcept;
+  lane_t* lane_to(const graph::origin_t& path) noexcept;
+  void settle(lane_t& lane, tally_t amount) noexcept;
+  void close(lane_t& lane) noexcept;
+
+  mem::list_t<lane_t> lanes_;
+  mem::index_t<lane_t> by_id_;
+  mem::index_t<lane_t::by_path_t> by_path_;
+  mem::list_t<lane_t, freed_tag_t> freed_;  ///< no longer paused, with writes still aside
+  std::atomic<std::size_t> aside_count_{0};
+  bool stepped_aside_ = false;  ///< since everything was last confirmed
+  std::uint64_t overdraft_ = 0;
+  std::uint32_t last_number_ = 0;
+  instant_t next_check_ = kNever;
 };
 
 }  // namespace tr::net

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <tracer/net/link.hpp>
+#include <tracer/net/labels.hpp>
 #include <tracer/net/outbox.hpp>
+#include <tracer/net/passes.hpp>
 #include <tracer/net/reply_queue.hpp>
 #include <tracer/wire/writer.hpp>
 
@@ -13,11 +14,18 @@ class request_t;
 class router_t;
 class stand_in_t;
 struct busy_tag_t;
+struct leased_tag_t;
 struct of_peer_tag_t;
 struct parked_tag_t;
 
 /// What a peer may ask of this node. Each includes those before it.
 enum class rights_t : std::uint8_t { none, read, write, admin };
+
+/// A link vertex's value.
+enum class link_state_t : std::uint8_t { dormant, dialling, reconnecting, up, listening };
+
+/// The domain's mount.
+inline constexpr std::string_view kDomainKey = "\3net\5local";
 
 /// What a link knows of a peer when it mounts one.
 struct peer_traits_t {
@@ -63,6 +71,11 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
 
   [[nodiscard]] bytes_t index_key() const noexcept { return mount->key(); }
   [[nodiscard]] bool is_member() const noexcept { return kind == kind_t::member; }
+  [[nodiscard]] bool is_below_bus() const noexcept {
+    return is_member() || kind == kind_t::accepted;
+  }
+  /// The domain is closed to the network, except through a gateway.
+  [[nodiscard]] bool is_reachable_by(const peer_t& asker) const noexcept;
   /// Who it is to an ACL.
   [[nodiscard]] bytes_t subject() const noexcept { return subject_.bytes(); }
   /// `path` as the peer knows it.
@@ -94,16 +107,28 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   stand_in_t* stand_in = nullptr;  ///< until a member that we joined has sent its subscriptions
   outbox_t outbox;
   reply_queue_t replies;
+  labels_t labels;
   std::size_t reply_debt = 0;  ///< bytes that its requests have queued on the link
 
   state_t state = state_t::pending;
   mem::list_t<leg_t, of_peer_tag_t> legs;
   mem::list_t<leg_t, parked_tag_t> parked_legs;
   mem::list_t<request_t> requests;
+  instant_t next_request_deadline = kNever;
   std::size_t unanswered_legs = 0;
+  std::uint32_t connection = 0;  ///< which of the node's connections it last had; 0 for none
 
   std::size_t feed_count = 0;
   std::size_t vertices_created = 0;
+  mem::list_t<feed_t, leased_tag_t> leases;
+  std::size_t overdraft = 0;  ///< the charge of its writes that were queued past a limit
+  passes_t passes;
+  std::optional<std::uint32_t> last_group_write;
+  std::uint64_t writes_lost = 0;  ///< on their way from it, for its next write to report
+
+  // Any thread's.
+  std::atomic<bool> wants_service{false};
+  std::atomic<bool> has_closed_feeds{false};
 
  private:
   friend class router_t;

@@ -2,15 +2,15 @@
 
 #include <tracer/graph/edge.hpp>
 #include <tracer/mem/list.hpp>
+#include <tracer/net/extensions.hpp>
 #include <tracer/wire/fwd.hpp>
 
 namespace tr::net {
 
 class peer_t;
 
-/// Nanoseconds on a clock that never steps.
-using instant_t = std::int64_t;
-inline constexpr instant_t kNever = INT64_MAX;
+/// When an AWAIT that arrives at `now` expires; 0 if it already has.
+instant_t await_deadline(const wire::fwd_t& request, instant_t now) noexcept;
 
 /// The parts of a request that its reply repeats.
 struct return_address_t {
@@ -27,6 +27,18 @@ struct outcome_t {
   graph::value_ref_t result{};
 };
 
+/// Work for a request that takes others' answers.
+class errand_t {
+ public:
+  /// The outcome, once there is one, as there must be when it `is_overdue`. It is asked on the
+  /// receiving thread, with no guard, whenever something has changed.
+  [[nodiscard]] virtual std::optional<outcome_t> poll(bool is_overdue) noexcept = 0;
+  virtual void destroy() noexcept = 0;
+
+ protected:
+  ~errand_t() = default;
+};
+
 /// The replies owed to one peer. One that must wait, for a write or for room, holds up only later
 /// ones with the same `src`, so nothing blocks the link. Call it inside a section, with no guard.
 class reply_queue_t {
@@ -37,22 +49,26 @@ class reply_queue_t {
   /// Replies with the next value written to the vertex at `key`, or with a timeout.
   [[nodiscard]] status_t send_on_write(const return_address_t& address, bytes_t key,
                                        instant_t deadline) noexcept;
-  /// Acknowledges a write of `charge` once every backlog covering `vertex` has room.
-  [[nodiscard]] status_t send_on_room(const return_address_t& address,
-                                      const graph::vertex_t& vertex, std::size_t charge) noexcept;
+  /// Replies once every backlog covering `vertex` has room, or, if too many wait, not at all.
+  void send_on_room(const return_address_t& address, graph::vertex_t& vertex) noexcept;
 
-  /// The charge of the writes whose acknowledgements wait for room.
-  [[nodiscard]] std::size_t stalled_charge() const noexcept { return stalled_charge_; }
+  /// Replies with the outcome of `errand`, which it takes over even on failure.
+  [[nodiscard]] status_t send_after(const return_address_t& address, errand_t& errand,
+                                    instant_t deadline) noexcept;
+
   [[nodiscard]] bool is_stalled() const noexcept { return !stalled_.empty(); }
 
   /// Sends what is due, and returns when to look again.
-  [[nodiscard]] instant_t service(instant_t now) noexcept;
+  [[nodiscard]] instant_t service(instant_t now, bool& wants_room) noexcept;
   /// The link is gone: nothing more is owed.
   void abandon() noexcept;
 
  private:
   class held_t;
 
+  void release_stalled(bool whether_or_not) noexcept;
+  instant_t poll_errands(instant_t now) noexcept;
+  instant_t expire_awaits(instant_t now) noexcept;
   held_t* hold(const return_address_t& address) noexcept;
   void complete(held_t& held, outcome_t outcome) noexcept;
   void transmit(const return_address_t& address, const outcome_t& outcome) noexcept;
@@ -64,7 +80,7 @@ class reply_queue_t {
   std::size_t held_count_ = 0;
   // The receiving thread's alone.
   mem::list_t<held_t> stalled_;
-  std::size_t stalled_charge_ = 0;
+  mem::list_t<held_t> errands_;
   instant_t next_expiry_ = kNever;
 };
 

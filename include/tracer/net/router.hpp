@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracer/graph/graph.hpp>
+#include <tracer/net/request.hpp>
 #include <tracer/net/subscription.hpp>
 
 namespace tr::net {
@@ -12,6 +13,10 @@ struct limits_t {
   std::size_t node_backlog = std::size_t{512} << 20;
   /// A network peer's subscriptions, open requests and created vertices, each.
   std::uint32_t max_per_peer = 65536;
+  /// Whether network peers reach the domain through this node.
+  bool gateway = false;
+  /// A number that peers do not know, so that they cannot guess our requests' seeds.
+  std::uint32_t salt = 0;
 };
 
 /// Values that did not arrive, kept until a flush reports them.
@@ -44,6 +49,10 @@ class router_t {
   /// Wakes whoever waits for something that has just changed.
   void announce() const noexcept { graph_.hooks().on_room(); }
 
+  [[nodiscard]] bool is_gateway_for(const peer_t& peer) const noexcept {
+    return limits_.gateway && !peer.is_member();
+  }
+
   void retain() const noexcept { hooks_.retain(); }
   void release() const noexcept { hooks_.release(); }
 
@@ -55,7 +64,7 @@ class router_t {
                                            const peer_traits_t& traits) noexcept;
   /// The peer or bus whose mount is the longest prefix of `key`, if any.
   [[nodiscard]] peer_ref_t find_mount(bytes_t key) noexcept;
-  [[nodiscard]] bool is_up(const peer_t& peer) noexcept;
+  [[nodiscard]] link_state_t state_of(const peer_t& peer) noexcept;
   /// False without memory.
   [[nodiscard]] bool list_members(mem::vector_t<peer_ref_t>& out) noexcept;
   /// Whether every member has sent its subscriptions and acknowledged ours.
@@ -79,6 +88,12 @@ class router_t {
     if (wants_room_.load()) hooks_.schedule(0);
   }
 
+  /// Has `service` look at `peer` at that time, 0 meaning soon.
+  void attend(peer_t& peer, instant_t when) noexcept {
+    peer.wants_service.store(true);
+    hooks_.schedule(when);
+  }
+
   // ---- The receiving thread ----
 
   void link_up(peer_t& peer, link_t& link) noexcept;
@@ -86,18 +101,24 @@ class router_t {
   void link_down(peer_t& peer) noexcept;
   void unmount(peer_t& peer) noexcept;
   void service(instant_t now) noexcept;
-  /// Has `service` look at `peer` at that time, 0 meaning soon and whenever there may be room.
-  void attend(peer_t& peer, instant_t when) noexcept;
-  /// Runs the state callbacks that are due. Call it inside the section they were noted in.
-  void report_states() noexcept;
+  /// Runs the callbacks that are due, for states and for answers. Call it inside the section that
+  /// they were noted in.
+  void run_reports() noexcept {
+    if (!reports_.empty() || !answered_.empty()) run_due_reports();
+  }
 
   // ---- For the router's own parts, with `guard` held ----
 
-  [[nodiscard]] bool enlist(addressee_t& addressee, const peer_t& correspondent) noexcept;
+  enum class id_t : std::uint8_t { short_to_write, hard_to_guess };
+  [[nodiscard]] bool enlist(addressee_t& addressee, const peer_t& correspondent,
+                            id_t kind = id_t::short_to_write) noexcept;
+  [[nodiscard]] bool renumber(addressee_t& addressee) noexcept;
   void delist(addressee_t& addressee) noexcept;
   [[nodiscard]] addressee_t* find(std::uint32_t id, const peer_t& from) const noexcept;
-  /// On the receiving thread.
+  // These two on the receiving thread.
+  void note_answer(request_t& request) noexcept;
   void note_state(subscription_t& subscription, status_t state) noexcept;
+
   void note_failure(failure_t failure) noexcept;
   [[nodiscard]] failure_t take_failure() noexcept { return std::exchange(failure_, {}); }
   [[nodiscard]] const mem::list_t<peer_t>& peers() const noexcept { return peers_; }
@@ -114,6 +135,7 @@ class router_t {
   [[nodiscard]] bool is_in_use(bytes_t key) noexcept;
   [[nodiscard]] bool open_legs_to(peer_t& member) noexcept;
   [[nodiscard]] status_t open_legs(subscription_t& subscription, bytes_t key) noexcept;
+  void run_due_reports() noexcept;
   void close(subscription_t& subscription) noexcept;
   void disconnect(peer_t& peer, peer_t::state_t state) noexcept;
   [[nodiscard]] instant_t service(peer_t& peer, instant_t now, bool& wants_room) noexcept;
@@ -130,9 +152,10 @@ class router_t {
   mem::list_t<subscription_t> subscriptions_;
   mem::index_t<addressee_t> addressees_;
   std::uint32_t last_id_ = 0;
+  std::uint32_t last_connection_ = 0;
   failure_t failure_;
 
-  mem::list_t<peer_t, busy_tag_t> busy_;
+  mem::list_t<request_t> answered_;
   mem::vector_t<report_t> reports_;
 };
 

@@ -11,6 +11,9 @@ namespace tr::net {
 /// the member's feeds through the stand-in, and later ones directly.
 class stand_in_t final : public graph::edge_t {
  public:
+  /// Among an entry's traits: its vertex had moved on already when it was queued.
+  static constexpr std::uint8_t kWasStale = 0x20;
+
   /// Gives `peer` one. Like the next two, it runs on the receiving thread, with no guard.
   [[nodiscard]] static status_t open(peer_t& peer) noexcept;
   /// Replays what it holds into the peer's feeds, if any, and ends. Needs a section.

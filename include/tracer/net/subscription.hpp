@@ -53,34 +53,50 @@ class leg_t final : public graph::retirable_t,
   void cancel() noexcept;
   void on_link_down() noexcept;
 
-  /// Grants credit that had to wait, or asks again after a refusal. Returns when to come back:
-  /// `kNever` if not, and 0 whenever there may be room.
-  [[nodiscard]] instant_t service(instant_t now) noexcept;
+  /// Does what is due, and returns when to come back.
+  [[nodiscard]] instant_t service(instant_t now, bool& wants_room) noexcept;
 
   // These two run on the receiving thread, inside a section and with no guard.
   void deliver(subscription_t& subscription, const wire::fwd_t& frame,
                graph::value_t* block) noexcept;
-  void on_barrier(const wire::tlv_t& note) noexcept;
+  void on_barrier(const wire::fwd_t& frame) noexcept;
 
   [[nodiscard]] leg_t* as_leg() noexcept override { return this; }
   void on_reply(const reply_t& reply) noexcept override;
 
  private:
-  enum class state_t : std::uint8_t { idle, asked, live, refused, probing };
+  enum class state_t : std::uint8_t {
+    idle,
+    asked,
+    live,
+    refused,
+    searching,  ///< for its slot on a plain v1 node, to clear it
+  };
 
   [[nodiscard]] bytes_t key() const noexcept { return path_->key().subspan(prefix_size_); }
+  template <class Write>
+  void send(wire::op_t op, bool to_slot, Write write) noexcept;
   void set_state(state_t state) noexcept;
+  void wait(instant_t period) noexcept;
+  void report(status_t state) noexcept;
+  void forget_progress() noexcept;
+  void ask_again() noexcept;
   void on_answer(const reply_t& reply) noexcept;
-  void on_probe(const reply_t& reply) noexcept;
-  void read_note(const wire::tlv_t& note) noexcept;
-  void lose_one(subscription_t& subscription) noexcept;
-  bool try_grant() noexcept;
-  void park() noexcept;
+  void on_broken() noexcept;
+  void on_timer() noexcept;
+  void grant_when_there_is_room() noexcept;
+  void send_grant() noexcept;
   void withdraw() noexcept;
-  void probe() noexcept;
-  void clear_slot() noexcept;
+  void read_slot() noexcept;
+  void on_slot_read(const reply_t& reply) noexcept;
+  void send_clear() noexcept;
   void remove() noexcept;
   void reclaim() noexcept override;
+
+  [[nodiscard]] bool is_from_producer(bytes_t route) const noexcept;
+  bool read_note(subscription_t& subscription, const wire::fwd_t& frame) noexcept;
+  void set_origin(bytes_t below) noexcept;
+  void catch_up_with(const note_t& note) noexcept;
 
   subscription_t* subscription_;
   peer_ref_t peer_;
@@ -90,15 +106,20 @@ class leg_t final : public graph::retirable_t,
   state_t state_ = state_t::idle;
   status_t reported_ = status_t::lagged;  ///< none yet
   bool plain_ = false;
+  bool starved_ = false;  ///< its credit waits for room
   std::uint16_t slot_ = 0;
-  std::uint16_t probe_misses_ = 0;
+  std::uint16_t search_misses_ = 0;
+  instant_t period_ = 0;  ///< of its timer; 0 for none
+  instant_t due_ = 0;
 
   // The receiving thread's alone.
   graph::origin_ref_t origin_;
+  note_t::position_t received_;
+  std::uint64_t granted_ = 0;
+  std::uint64_t grant_at_ = 0;
   std::uint64_t lost_ = 0;
-  std::uint64_t owed_ = 0;
-  std::uint64_t grant_at_ = UINT64_MAX;
-  instant_t retry_at_ = 0;
+  std::uint32_t window_ = 0;
+  std::uint32_t unanswered_renewals_ = 0;
   bool unconfirmed_ = false;  ///< values have come since the producer last said that was all
 };
 

@@ -1,0 +1,172 @@
+#include "forwarder.hpp"
+
+#include <tracer/net/fwd_builder.hpp>
+
+namespace tr::net {
+namespace {
+
+using wire::header_t;
+using wire::op_t;
+using wire::type_t;
+using level_mode_t = wire::level_t::mode_t;
+
+// Far more than any real route, and little enough that every node on it can keep one.
+constexpr std::size_t kMaxRouteBytes = 3072;
+
+bool ends_in_subscription(bytes_t path) noexcept {
+  return seed_t::parse(wire::last_segment(path)).kind == seed_t::kind_t::subscription;
+}
+
+bool is_subscribe(const wire::fwd_t& frame) noexcept {
+  return frame.op == op_t::write && frame.field && frame.argument.is(type_t::subscriber);
+}
+
+// The children after `src`. We issue no bound paths, so a request for one loses its list here.
+bytes_t later_children(const wire::fwd_t& frame) noexcept {
+  const bytes_t body = frame.frame.body();
+  if (!frame.argument) return body.last(0);
+  const bytes_t later(frame.argument.start, body.data() + body.size());
+  if (!frame.asks_binding) return later;
+  wire::tlv_t last;
+  for (wire::reader_t children(later); const wire::tlv_t child = children.next();) last = child;
+  return last.is(type_t::path_ref_reverse) ? bytes_t(later.data(), last.start) : later;
+}
+
+}  // namespace
+
+bool forwarder_t::leads_through(bytes_t dst) const noexcept {
+  return dst.size() > to_.mount->key().size() || to_.is_below_bus();
+}
+
+void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexcept {
+  status_t status = authorise(frame);
+  if (!failed(status)) status = relay(frame, block);
+  if (!failed(status) || frame.op == op_t::reply) return;
+  // Even a delivery is told of a peer that has left: that is how its producer finds out.
+  if (frame.src.empty() && status != status_t::invalid_path) return;
+  from_.replies.send(return_address_t::of(frame), {.status = status});
+}
+
+status_t forwarder_t::authorise(const wire::fwd_t& frame) const noexcept {
+  const bool is_answer = frame.op == op_t::reply || is_asked_for(frame);
+  if (!is_answer && !to_.is_reachable_by(from_)) return status_t::not_found;
+  if (to_.kind == peer_t::kind_t::bus) {
+    const bool may_know = from_.rights != rights_t::none || frame.src.empty();
+    return may_know ? status_t::invalid_path : status_t::denied;
+  }
+  if (is_answer) return status_t::ok;
+  const rights_t needed = rights_needed(frame);
+  if (from_.rights < needed) return status_t::denied;
+  graph::right_t right = needed == rights_t::read ? graph::right_t::read : graph::right_t::write;
+  if (is_subscribe(frame)) right = graph::right_t::subscribe;
+  const bool allowed = from_.router.graph().allows(from_.subject(), to_.mount->key(), right);
+  return allowed ? status_t::ok : status_t::denied;
+}
+
+// A Tracer subscription takes deliveries only from the node that it asked, so any may pass.
+bool forwarder_t::is_asked_for(const wire::fwd_t& frame) const noexcept {
+  if (frame.field || frame.op > op_t::write) return false;
+  return ends_in_subscription(frame.dst) ||
+         (frame.op == op_t::write && from_.passes.admits(frame.dst));
+}
+
+// The next node sees only this one's rights, so the sender's are applied here.
+rights_t forwarder_t::rights_needed(const wire::fwd_t& frame) const noexcept {
+  if (frame.op == op_t::read || frame.op == op_t::await) return rights_t::read;
+  const result_t<wire::field_t> field = wire::field_t::parse(frame.field);
+  if (frame.op != op_t::write || !field) return rights_t::admin;
+  if (field->levels().empty()) {
+    const bool may_create = frame.argument.is(type_t::point) && frame.argument.is_structured();
+    return may_create && to_.rights == rights_t::admin ? rights_t::admin : rights_t::write;
+  }
+  const wire::level_t& first = field->levels().front();
+  if (first.name == "settings") return rights_t::write;
+  if (first.name != kSubscribersField) return rights_t::admin;
+  if (first.mode == level_mode_t::append) {
+    // A target of one segment cannot lead through a mount, so it wires no third party.
+    const bytes_t target = wire::find_child(frame.argument, type_t::path).body();
+    return target.empty() || seed_t::is_one_segment(target) ? rights_t::read : rights_t::admin;
+  }
+  // A Tracer node lets such a request touch only the subscription with the very same route.
+  return ends_in_subscription(frame.src) && !is_subscribe(frame) ? rights_t::read : rights_t::admin;
+}
+
+// Credit bounds what Tracer nodes send; this bounds the rest.
+bool forwarder_t::has_room() const noexcept {
+  return to_.link->queued() < std::max<std::size_t>(to_.router.limits().backlog, kDeliveryWindow);
+}
+
+status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noexcept {
+  const bytes_t arrival = frame.op == op_t::reply ? bytes_t() : from_.mount->key();
+  const std::size_t src_size = arrival.size() + frame.src.size();
+  if (src_size > kMaxRouteBytes) return status_t::invalid_path;
+  if (!to_.link) return status_t::link_down;
+
+  wire::writer_t lead(to_.source);
+  lead.extend(wire::kMaxHeaderBytes);
+  lead.number(static_cast<std::uint8_t>(frame.op));
+  lead.opaque(type_t::path, frame.dst.subspan(to_.mount->key().size()));
+  if (frame.field) lead.raw(frame.field.whole());
+  std::byte* src = lead.extend(wire::kMinHeaderBytes + src_size);
+  if (!src) return status_t::backpressure;
+  src = header_t::of(type_t::path, src_size).write(src);
+  copy_bytes(copy_bytes(src, arrival), frame.src);
+  if (is_subscribe(frame) && to_.rights < rights_t::write && !ends_in_subscription(frame.src) &&
+      !passes_t::issue(to_, from_, {src, src_size})) {
+    return status_t::backpressure;
+  }
+
+  // The timestamp is kept, and the CRC, which was checked, is dropped.
+  const bytes_t later = later_children(frame);
+  const bytes_t timestamp = frame.frame.timestamp();
+  const std::uint8_t stamp_bits =
+      timestamp.empty() ? 0 : wire::opt::kTimestamp | wire::opt::kRelativeTime;
+  const header_t header =
+      header_t::of(type_t::fwd, lead.bytes().size() - wire::kMaxHeaderBytes + later.size(),
+                   wire::opt::kStructured | (frame.frame.header.options & stamp_bits));
+  if (header.total_size() > to_.max_frame) return status_t::backpressure;
+  const std::size_t unused = wire::kMaxHeaderBytes - header.size();
+  header.write(lead.bytes().data() + unused);
+
+  frame_t out{.lead = {}, .tail = later};
+  if (block) {
+    block->narrow(static_cast<std::size_t>(later.data() - block->payload().data()),
+                  header_t::of(type_t::value, later.size()));
+    out = {.lead = {}, .value = block, .tail = timestamp};
+  } else if (!timestamp.empty()) {
+    lead.raw(later);
+    out.tail = timestamp;
+  }
+  if (!lead.ok()) return status_t::backpressure;
+  out.lead = lead.bytes().subspan(unused);
+
+  const mem::guard_scope_t lock(to_.guard);
+  if (!has_room()) return status_t::backpressure;
+  to_.link->send(out);
+  return status_t::ok;
+}
+
+bool forwarder_t::advertise(bytes_t route) noexcept {
+  wire::fwd_t write{};
+  write.op = op_t::write;
+  write.dst = route;
+  if (failed(authorise(write)) || !to_.link) return false;
+  const mem::guard_scope_t lock(to_.guard);
+  if (has_room()) (void)to_.labels.issue(*to_.link, route.subspan(to_.mount->key().size()));
+  return true;
+}
+
+void forwarder_t::forward_compact(const wire::fwd_t& write, graph::value_t* block) noexcept {
+  if (failed(authorise(write))) return;
+  const auto value = graph::value_ref_t::adopt(take_value(to_.source, write.argument, block));
+  const bytes_t onward = write.dst.subspan(to_.mount->key().size());
+  const mem::guard_scope_t lock(to_.guard);
+  if (!value || !has_room() || write.frame.whole().size() + onward.size() > to_.max_frame) return;
+  if (const labels_t::label_t label = to_.labels.issue(*to_.link, onward)) {
+    labels_t::send_value(*to_.link, label, *value);
+  } else {
+    fwd_builder_t(to_.source, op_t::write, onward, {}).send(*to_.link, value.get());
+  }
+}
+
+}  // namespace tr::net

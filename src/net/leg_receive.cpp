@@ -1,0 +1,93 @@
+#include <tracer/graph/dispatch.hpp>
+#include <tracer/net/fwd_builder.hpp>
+#include <tracer/net/router.hpp>
+
+// What a leg does with the frames that its producer sends.
+namespace tr::net {
+
+// Forwarders have built `src` into the route to the sender, which no other sender can forge.
+inline bool leg_t::is_from_producer(bytes_t route) const noexcept {
+  return route.empty() || starts_with(key(), route);
+}
+
+void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
+                    graph::value_t* block) noexcept {
+  if (!frame.argument || !is_from_producer(frame.src)) return;
+  const bool within_credit = received_.charge - granted_ < window_;
+  if (frame.rest.empty()) [[likely]] {
+    received_.charge += charge_of(frame.argument.header.length);
+  } else if (!read_note(subscription, frame)) {
+    return;
+  }
+  unconfirmed_ = true;
+
+  graph::value_t* value = origin_ ? take_value(peer_->source, frame.argument, block) : nullptr;
+  if (value) [[likely]] {
+    graph::delivery_t delivery(*value, *origin_, within_credit ? graph::delivery_t::kMustQueue : 0);
+    delivery.lost = std::exchange(lost_, 0);
+    delivery.flags = std::exchange(subscription.resumed, false) ? graph::sample_t::kResumed : 0;
+    graph::deliver(subscription, delivery);
+    value->release();
+  } else {
+    ++lost_;
+    graph::as_callback(subscription, [&] { subscription.on_state(status_t::lagged); });
+  }
+  if (received_.charge >= grant_at_) [[unlikely]] {
+    const mem::guard_scope_t lock(peer_->router.guard);
+    grant_when_there_is_room();
+  }
+}
+
+// False for a delivery that is late or repeated.
+bool leg_t::read_note(subscription_t& subscription, const wire::fwd_t& frame) noexcept {
+  const note_t note = note_t::read(wire::reader_t(frame.rest).next());
+  if (!note.position) {
+    received_.charge += charge_of(frame.argument.header.length);
+  } else if (note.position->values > received_.values) {
+    lost_ += note.position->values - received_.values - 1;
+    received_ = *note.position;
+    unanswered_renewals_ = 0;
+  } else {
+    return false;
+  }
+  lost_ += note.lost;
+  subscription.resumed |= note.resumed;
+  if (note.path || note.position) set_origin(note.path.value_or(bytes_t()));
+  return true;
+}
+
+// The path stands until another note changes it.
+void leg_t::set_origin(bytes_t below) noexcept {
+  if (origin_ && same_bytes(origin_->key().subspan(path_->key().size()), below)) return;
+  if (below.empty() || wire::check_key(below) != wire::path_fault_t::none) {
+    origin_ = path_;
+    return;
+  }
+  origin_ = graph::origin_t::make(peer_->source, path_->key(), below);
+  if (origin_) return;
+  const mem::guard_scope_t lock(peer_->guard);
+  peer_->link->abort(kOutOfMemory);
+}
+
+void leg_t::on_barrier(const wire::fwd_t& frame) noexcept {
+  const std::size_t seed_size = wire::last_segment(frame.src).size() + 1;
+  if (frame.src.empty() || !is_from_producer(frame.src.first(frame.src.size() - seed_size))) return;
+  const note_t note = note_t::read(frame.argument);
+  unconfirmed_ = note.queued != 0;
+  const mem::guard_scope_t lock(peer_->router.guard);
+  catch_up_with(note);
+}
+
+// Everything sent before the note has arrived by now, or never will.
+void leg_t::catch_up_with(const note_t& note) noexcept {
+  std::uint64_t lost = note.lost;
+  if (note.position && note.position->values > received_.values) {
+    lost += note.position->values - received_.values;
+    received_ = *note.position;
+    if (received_.charge >= grant_at_) grant_when_there_is_room();
+  }
+  lost_ += lost;
+  if (lost != 0 && subscription_) peer_->router.note_state(*subscription_, status_t::lagged);
+}
+
+}  // namespace tr::net
