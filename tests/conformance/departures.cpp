@@ -9,6 +9,7 @@ namespace tr::test {
 namespace {
 
 constexpr std::string_view kAncestors = "Ancestors: / and every ancestor can be listed and read";
+constexpr std::string_view kClients = "Clients of a listener: a name is not reused";
 
 std::string point(std::string_view name, const std::string& value = "") {
   return v1::nest(v1::kPoint, {v1::name(name), value});
@@ -27,20 +28,27 @@ std::vector<departure_t> departures() {
        result("/c", "/sensor", points({point("temp", v1::value(hex("1700")))}))},
       {"errors", 10, kAncestors,
        result("/c", "", points({point("net"), point("empty"), point("sensor")}))},
+      {"subscribe-link-drop", 15, kClients,
+       result("/c", "/net/tcp-server/in", points({point("p1"), point("p2")}))},
   };
 }
 
 bool has_feature(std::string_view need) {
-  constexpr std::array<std::string_view, 2> kFeatures{"peer_named", "timestamp_echo"};
+  constexpr auto kFeatures = std::to_array<std::string_view>({
+      "link_state",
+      "peer_named",
+      "route_eviction",
+      "route_handles",
+      "third_party_subscribe",
+      "timestamp_echo",
+  });
   return std::ranges::count(kFeatures, need) != 0;
 }
 
 std::vector<ending_t> early_endings() {
   return {
       {"branch", 3, "branch writes"},
-      {"subscribe-link-drop", 14, "listing a listener's peers"},
       {"subscribe-subtree", 14, "branch writes"},
-      {"two-nodes", 1, "forwarding"},
   };
 }
 

@@ -207,6 +207,25 @@ void apply_departures(json_t& transcript) {
   }
 }
 
+// A listener that does not name its peers is, with one client, a point-to-point link. Tracer's
+// listeners always name theirs, so the node dials that client instead.
+void reverse_point_to_point_links(json_t& transcript) {
+  for (const auto& [node_name, node] : transcript.at("nodes").items()) {
+    for (json_t& link : node.at("links")) {
+      if (link.at("kind") != "tcp" || link.value("peer_named", true)) continue;
+      std::vector<std::string> clients;
+      for (const auto& [name, peer] : transcript.at("peers").items()) {
+        if (peer.value("node", "") == node_name && link.at("mount") == peer.value("link", ""))
+          clients.push_back(name);
+      }
+      if (clients.size() != 1 || transcript["peers"][clients[0]].value("raw", false)) continue;
+      link["mode"] = "dial";
+      link["to"] = {{"peer", clients[0]}};
+      transcript["peers"][clients[0]] = {{"accepts", true}};
+    }
+  }
+}
+
 void play_steps(const json_t& transcript) {
   player_t& player = own<player_t>();
   player.set_up(transcript);
@@ -223,6 +242,7 @@ void play_transcript(const std::filesystem::path& file) {
   json_t& transcript = own<json_t>();
   transcript = read_json(file);
   apply_departures(transcript);
+  reverse_point_to_point_links(transcript);
   const bool is_whole = keep_playable_steps(transcript);
   if (!transcript.at("steps").empty()) play_steps(transcript);
   if (!is_whole) _skip(__FILE__, __LINE__);
