@@ -11,6 +11,9 @@ cpp23 = ['-std=c++23']
 core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
 
 subdir('src')
+if core_only
+  subdir_done()
+endif
 if on_linux
   subdir('capi')
 endif

@@ -1,4 +1,7 @@
+subdir('traits')
+
 core_sources = []
+subdir('mem')
 subdir('view')
 subdir('wire')
 subdir('graph')
@@ -10,14 +13,15 @@ subdir(on_linux ? 'os' : 'bare')
 core_includes = [include_directories('../include'), target_includes]
 core = static_library('tracer-core', core_sources + target_sources,
   include_directories: core_includes,
-  cpp_args: core_args + target_args,
+  cpp_args: core_args + target_args + trait_args,
   dependencies: target_deps,
   gnu_symbol_visibility: 'hidden')
 core_dep = declare_dependency(link_with: core,
+  compile_args: trait_args,
   include_directories: core_includes,
   dependencies: target_deps)
 
-if on_linux
+if not core_only
   host_sources = []
   host_args = []
   subdir('links')

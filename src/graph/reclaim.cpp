@@ -1,4 +1,4 @@
-#include <tracer/graph/reclaim.hpp>
+#include <tracer/graph/reclaim_qsbr.hpp>
 #include <tracer/mem/guard.hpp>
 #include <utility>
 
@@ -12,12 +12,14 @@ struct registry_t {
   retirable_t* gathering = nullptr;
   retirable_t* waiting = nullptr;
   epoch_t waiting_since = 0;
+  /// Read with no lock, so that a thread that fences for itself publishes without one.
+  std::atomic<bool> has_batches{false};
 };
 constinit registry_t registry;
 
 void fence_participants() noexcept {
   const participant_t* first = registry.threads.front();
-  const bool alone = first == registry.threads.back() && first == &reclaimer_t::self();
+  const bool alone = first == registry.threads.back() && first == &reclaim_qsbr_t::self();
   if (!alone) config_t::fence_all_threads();
 }
 
@@ -43,25 +45,24 @@ bool grace_is_over() noexcept {
 
 }  // namespace
 
-epoch_t reclaimer_t::advance() noexcept { return epoch_.fetch_add(2) + 2; }
-
-void reclaimer_t::retire(retirable_t& object) noexcept {
+void reclaim_qsbr_t::retire(retirable_t& object) noexcept {
   self().has_exit_work.store(true, std::memory_order_relaxed);
   const mem::guard_scope_t lock(registry.guard);
-  object.next_retired_ = std::exchange(registry.gathering, &object);
+  registry.gathering = chain(object, registry.gathering);
+  registry.has_batches.store(true);
 }
 
-void reclaimer_t::defer(retirable_t& object) noexcept {
+void reclaim_qsbr_t::defer(retirable_t& object) noexcept {
   self().has_exit_work.store(true, std::memory_order_relaxed);
-  object.next_retired_ = std::exchange(self().deferred, &object);
+  self().deferred = chain(object, self().deferred);
 }
 
-void reclaimer_t::synchronize() noexcept {
+void reclaim_qsbr_t::synchronize() noexcept {
   const mem::guard_scope_t lock(registry.guard);
   fence_participants();
 }
 
-bool reclaimer_t::is_running(const void* edge) noexcept {
+bool reclaim_qsbr_t::is_running(const void* edge) noexcept {
   const mem::guard_scope_t lock(registry.guard);
   for (const participant_t& thread : registry.threads) {
     if (thread.depth.load(std::memory_order_acquire) > config_t::kTrackedDepth) return true;
@@ -72,13 +73,13 @@ bool reclaimer_t::is_running(const void* edge) noexcept {
   return false;
 }
 
-bool reclaimer_t::in_callback() noexcept {
+bool reclaim_qsbr_t::in_callback() noexcept {
   return self().depth.load(std::memory_order_relaxed) != 0;
 }
 
-void reclaimer_t::before_fork() noexcept { registry.guard.lock(); }
+void reclaim_qsbr_t::before_fork() noexcept { registry.guard.lock(); }
 
-void reclaimer_t::after_fork(bool in_child) noexcept {
+void reclaim_qsbr_t::after_fork(bool in_child) noexcept {
   if (in_child) {
     for (participant_t& thread : registry.threads) {
       if (&thread != &self()) registry.threads.remove(thread);
@@ -89,9 +90,10 @@ void reclaimer_t::after_fork(bool in_child) noexcept {
   registry.guard.unlock();
 }
 
-void reclaimer_t::enter_slowly(participant_t& thread) noexcept {
+void reclaim_qsbr_t::enter_slowly(participant_t& thread) noexcept {
   if (!thread.listed) {
-    thread.stays_listed = config_t::at_thread_exit<end_thread>();
+    // An ending thread's exit hooks may not run again, and then its record would dangle.
+    thread.stays_listed = !thread.is_ending && config_t::at_thread_exit<end_thread>();
     thread.enters_fast = thread.stays_listed && config_t::can_fence_all_threads();
     thread.listed = true;
     const mem::guard_scope_t lock(registry.guard);
@@ -101,38 +103,43 @@ void reclaimer_t::enter_slowly(participant_t& thread) noexcept {
   config_t::fence();
 }
 
-void reclaimer_t::exit_slowly(participant_t& thread) noexcept {
+void reclaim_qsbr_t::exit_slowly(participant_t& thread) noexcept {
   // An exchange, so that a collector either sees this thread out or asks it again.
   thread.has_exit_work.exchange(false);
-  if (!thread.stays_listed) end_thread();
+  if (!thread.stays_listed) leave_list();
   collect();
   reclaim_all(std::exchange(thread.deferred, nullptr));
 }
 
-void reclaimer_t::end_thread() noexcept {
+void reclaim_qsbr_t::end_thread() noexcept {
+  self().is_ending = true;
+  leave_list();
+}
+
+void reclaim_qsbr_t::leave_list() noexcept {
   participant_t& thread = self();
   thread.listed = thread.enters_fast = false;
   const mem::guard_scope_t lock(registry.guard);
   registry.threads.remove(thread);
 }
 
-void reclaimer_t::collect() noexcept {
+void reclaim_qsbr_t::collect() noexcept {
   while (retirable_t* ripe = take_ripe()) reclaim_all(ripe);
 }
 
-retirable_t* reclaimer_t::take_ripe() noexcept {
+retirable_t* reclaim_qsbr_t::take_ripe() noexcept {
+  if (!registry.has_batches.load()) return nullptr;
   const mem::guard_scope_t lock(registry.guard);
   if (!registry.waiting) {
-    if (!registry.gathering) return nullptr;
+    if (!registry.gathering) {
+      registry.has_batches.store(false);
+      return nullptr;
+    }
     registry.waiting = std::exchange(registry.gathering, nullptr);
     registry.waiting_since = advance();
     fence_participants();
   }
   return grace_is_over() ? std::exchange(registry.waiting, nullptr) : nullptr;
-}
-
-void reclaimer_t::reclaim_all(retirable_t* first) noexcept {
-  while (first) std::exchange(first, first->next_retired_)->reclaim();
 }
 
 }  // namespace tr::graph

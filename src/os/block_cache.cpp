@@ -11,8 +11,6 @@
 namespace tr::os {
 namespace {
 
-using mem::size_classes_t;
-
 constexpr std::size_t kBinBytes = std::size_t{256} << 10;
 constexpr std::size_t kMaxBinBlocks = 256;
 // A thread may pass this by one block, so that reusing a block of any size is as cheap as any

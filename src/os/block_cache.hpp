@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <tracer/mem/block_source.hpp>
-#include <tracer/mem/placement.hpp>
+#include <tracer/mem/size_classes.hpp>
 
 namespace tr::os {
 
@@ -13,11 +13,13 @@ namespace tr::os {
 /// freed on another thread come back in batches, through a bounded depot.
 class block_cache_t final : public mem::block_source_t {
  public:
+  using size_classes_t = mem::heap_size_classes_t;
+
   constexpr block_cache_t() = default;
 
   [[nodiscard]] void* try_alloc(std::size_t size) noexcept override {
     if (size > mem::kMaxBlockBytes) return nullptr;
-    const std::size_t index = mem::size_classes_t::index(size);
+    const std::size_t index = size_classes_t::index(size);
     void* block =
         bins_ && bins_->of_class[index].first ? bins_->of_class[index].pop() : refill(index);
     if (block) ASAN_UNPOISON_MEMORY_REGION(block, size);
@@ -25,10 +27,10 @@ class block_cache_t final : public mem::block_source_t {
   }
 
   void release(void* block, std::size_t size) noexcept override {
-    const std::size_t index = mem::size_classes_t::index(size);
+    const std::size_t index = size_classes_t::index(size);
     ASAN_UNPOISON_MEMORY_REGION(block, sizeof(free_block_t));
     ASAN_POISON_MEMORY_REGION(static_cast<free_block_t*>(block) + 1,
-                              mem::size_classes_t::bytes(index) - sizeof(free_block_t));
+                              size_classes_t::bytes(index) - sizeof(free_block_t));
     if (bins_ && bins_->of_class[index].room != 0) [[likely]] {
       bins_->of_class[index].push(block);
     } else {
@@ -67,7 +69,7 @@ class block_cache_t final : public mem::block_source_t {
   };
 
   struct bins_t {
-    std::array<bin_t, mem::size_classes_t::kCount> of_class;
+    std::array<bin_t, size_classes_t::kCount> of_class;
     std::size_t granted_bytes;
   };
 

@@ -8,6 +8,10 @@ namespace tr::os {
 /// A one-word lock whose contender spins for about as long as a wake-up costs, then sleeps.
 class mutex_t {
  public:
+  static constexpr bool kMaySpin = false;  // only for a bounded time
+  static constexpr bool kExcludesThreads = true;
+  static constexpr bool kExcludesInterrupts = false;
+
   [[nodiscard]] bool try_lock() noexcept {
     std::uint32_t expected = kFree;
     return word_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);

@@ -40,6 +40,22 @@ class open_nodes_t {
   std::size_t depth_ = 0;
 };
 
+// The outermost TLV must also fill its input.
+template <class Cursor>
+status_t read_node(Cursor& cursor, std::size_t at, std::size_t end, header_t& header) noexcept {
+  const status_t status = read_header(cursor, at, end - at, header);
+  if (failed(status)) return status;
+  return at == 0 && header.total_size() != end ? status_t::frame_invalid : status_t::ok;
+}
+
+template <class Cursor>
+result_t<header_t> read_root(Cursor cursor) noexcept {
+  header_t header{};
+  const status_t status = read_node(cursor, 0, cursor.size(), header);
+  if (failed(status)) return std::unexpected(status);
+  return header;
+}
+
 template <class Cursor>
 status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budget) noexcept {
   // Each nested CRC rereads its children, so depth alone could make the work quadratic.
@@ -52,11 +68,8 @@ status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budge
   std::size_t end = cursor.size();
   do {
     header_t header{};
-    if (const status_t status = read_header(cursor, at, end - at, header); failed(status)) {
-      return status;
-    }
+    if (const status_t status = read_node(cursor, at, end, header); failed(status)) return status;
     const std::size_t after = at + static_cast<std::size_t>(header.total_size());
-    if (at == 0 && after != end) return status_t::frame_invalid;
     if (header.has(opt::kCrc)) crc_bytes += header.length;
     if (crc_bytes > max_crc_bytes) return status_t::too_deep;
 
@@ -77,6 +90,13 @@ status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budge
 }
 
 }  // namespace
+
+result_t<header_t> check_ingress(bytes_t frame) noexcept { return read_root(flat_cursor_t(frame)); }
+
+result_t<header_t> check_ingress(const view::rope_t& frame) noexcept {
+  if (!frame.is_host()) return std::unexpected(status_t::frame_invalid);
+  return read_root(rope_cursor_t(frame));
+}
 
 status_t check_tree(bytes_t frame, mem::block_source_t& source, std::size_t budget) noexcept {
   return walk_tree(flat_cursor_t(frame), source, budget);

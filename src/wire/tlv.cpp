@@ -13,6 +13,11 @@ tlv_t find_child(const tlv_t& parent, type_t type) noexcept {
 tlv_t find_pair(const tlv_t& parent, std::string_view key, type_t type,
                 std::optional<std::size_t> width) noexcept {
   reader_t children(parent);
+  return find_pair(children, key, type, width);
+}
+
+tlv_t find_pair(reader_t& children, std::string_view key, type_t type,
+                std::optional<std::size_t> width) noexcept {
   tlv_t found;
   for (tlv_t name = children.next(); name.is(type_t::name); name = children.next()) {
     const tlv_t value = children.next();

@@ -3,6 +3,24 @@
 
 namespace tr::wire {
 
+void write_tlv(std::byte* to, header_t header, bytes_t body, bytes_t timestamp) noexcept {
+  std::byte* start = header.write(to);
+  std::byte* end = copy_bytes(copy_bytes(start, body), timestamp);
+  if (!header.has(opt::kCrc)) return;
+  if (header.has(opt::kShortCrc)) {
+    store(end, crc16({start, end}));
+  } else {
+    store(end, crc32c({start, end}));
+  }
+}
+
+void write_late_header(std::byte* start, header_t header) noexcept {
+  if (header.size() != kMinHeaderBytes) {
+    std::memmove(start + header.size(), start + kMinHeaderBytes, header.length);
+  }
+  header.write(start);
+}
+
 std::byte* writer_t::extend(std::size_t size) noexcept {
   ok_ = ok_ && size <= limit_ - buffer_.size() && buffer_.reserve_more(size);
   return ok_ ? buffer_.extend(size) : nullptr;
@@ -14,15 +32,7 @@ void writer_t::raw(bytes_t bytes) noexcept {
 
 void writer_t::tlv(header_t header, bytes_t body, bytes_t timestamp) noexcept {
   std::byte* to = extend(header.size() + body.size() + timestamp.size() + header.crc_size());
-  if (!to) return;
-  std::byte* start = header.write(to);
-  std::byte* end = copy_bytes(copy_bytes(start, body), timestamp);
-  if (!header.has(opt::kCrc)) return;
-  if (header.has(opt::kShortCrc)) {
-    store(end, crc16({start, end}));
-  } else {
-    store(end, crc32c({start, end}));
-  }
+  if (to) write_tlv(to, header, body, timestamp);
 }
 
 void writer_t::error(status_t status) noexcept {
@@ -34,11 +44,7 @@ void writer_t::close(type_t type, std::size_t start) noexcept {
   if (!ok_) return;
   const std::size_t body = start + kMinHeaderBytes;
   const header_t header = header_t::of(type, buffer_.size() - body, opt::kStructured);
-  if (header.size() != kMinHeaderBytes) {
-    if (!extend(header.size() - kMinHeaderBytes)) return;
-    std::memmove(&buffer_[start + header.size()], &buffer_[body], header.length);
-  }
-  header.write(&buffer_[start]);
+  if (extend(header.size() - kMinHeaderBytes)) write_late_header(&buffer_[start], header);
 }
 
 }  // namespace tr::wire

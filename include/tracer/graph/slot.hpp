@@ -1,27 +1,18 @@
 #pragma once
 
 #include <atomic>
-#include <tracer/graph/value.hpp>
+#include <tracer/graph/slot_base.hpp>
+#include <tracer/graph/slot_hazard.hpp>
 #include <tracer/mem/guard.hpp>
 
-// A vertex's last value. Whoever stores first adds `kRefs` references to the value; the slot owns
-// them, and hands back those that are left when the value is displaced.
 namespace tr::graph {
-
-struct displaced_t {
-  const value_t* value = nullptr;
-  std::size_t refs = 0;
-
-  void release() const noexcept {
-    if (value) value->release(refs);
-  }
-};
 
 /// One word: the pointer, and above it how many of the prepaid references readers have taken. A
 /// read and a store are one atomic operation each, so neither can hold the other up.
 class split_slot_t {
  public:
   static constexpr std::size_t kRefs = 0x10000;
+  static constexpr bool kMaySpin = false;
 
   [[nodiscard]] displaced_t exchange(const value_t* value) noexcept {
     const std::uint64_t old = word_.exchange(reinterpret_cast<std::uintptr_t>(value));
@@ -36,7 +27,6 @@ class split_slot_t {
     return value_ref_t::adopt(pointer(word));
   }
 
-  /// For comparing only: the value may be gone already.
   [[nodiscard]] const value_t* peek() const noexcept { return pointer(word_.load()); }
 
  private:
@@ -63,10 +53,12 @@ class split_slot_t {
   mutable std::atomic<std::uint64_t> word_{0};
 };
 
-/// A pointer under the target's guard, for cores with no spare address bits.
+/// A pointer under the target's guard, for cores with no spare address bits. The displaced value is
+/// released outside the guard.
 class guarded_slot_t {
  public:
   static constexpr std::size_t kRefs = 1;
+  static constexpr bool kMaySpin = mem::guard_t::kMaySpin;
 
   [[nodiscard]] displaced_t exchange(const value_t* value) noexcept {
     const mem::guard_scope_t lock(guard_);
@@ -86,6 +78,10 @@ class guarded_slot_t {
   const value_t* value_ = nullptr;
 };
 
-using slot_t = std::conditional_t<sizeof(void*) == 8, split_slot_t, guarded_slot_t>;
+using slot_t = config_t::slot_t;
+static_assert(slot_policy<slot_t>);
+static_assert(mem::safe_to_wait_on<slot_t>, "this slot may spin, and spinning is unsafe here");
+static_assert(sizeof(void*) == 8 || !std::is_same_v<slot_t, split_slot_t>,
+              "the split slot needs 64-bit pointers");
 
 }  // namespace tr::graph

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 
 namespace tr::mem {
@@ -19,5 +20,8 @@ class block_source_t {
   constexpr block_source_t() = default;
   ~block_source_t() = default;
 };
+
+template <class Source>
+concept block_source = std::derived_from<Source, block_source_t>;
 
 }  // namespace tr::mem

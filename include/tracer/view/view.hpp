@@ -21,6 +21,14 @@ class view_t {
     return !owner_ || owner_->space() == space_t::host;
   }
 
+  /// A driver calls these around a transfer, for the backend to see to this window's cache lines.
+  void before_io(io_direction_t direction) const noexcept {
+    if (owner_ && owner_->backend()) owner_->backend()->before_io(window_, direction);
+  }
+  void after_io(io_direction_t direction) const noexcept {
+    if (owner_ && owner_->backend()) owner_->backend()->after_io(window_, direction);
+  }
+
   /// A narrower window, or nothing if it would not fit in this one.
   [[nodiscard]] std::optional<view_t> subview(std::size_t offset,
                                               std::size_t length) const noexcept {

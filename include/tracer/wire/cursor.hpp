@@ -39,14 +39,22 @@ class rope_cursor_t {
 
   template <class Visit>
   void walk(std::size_t offset, std::size_t length, Visit visit) noexcept {
+    walk_links(offset, length, [&](const view::view_t& link, std::size_t from, std::size_t size) {
+      visit(link.bytes().subspan(from, size));
+    });
+  }
+
+  /// As `walk`, giving each piece as its link, and its offset and size there.
+  template <class Visit>
+  void walk_links(std::size_t offset, std::size_t length, Visit visit) noexcept {
     while (length != 0) {
       while (offset < link_start_) link_start_ -= (--link_)->size();
       while (offset - link_start_ >= link_->size()) link_start_ += (link_++)->size();
-      const bytes_t rest = link_->bytes().subspan(offset - link_start_);
-      const bytes_t piece = rest.first(std::min(length, rest.size()));
-      visit(piece);
-      offset += piece.size();
-      length -= piece.size();
+      const std::size_t skipped = offset - link_start_;
+      const std::size_t taken = std::min(length, link_->size() - skipped);
+      visit(*link_, skipped, taken);
+      offset += taken;
+      length -= taken;
     }
   }
 

@@ -57,6 +57,11 @@ template <class Cursor>
   return status_t::ok;
 }
 
+/// Checks that the bytes are exactly one TLV, with its CRC, but not its children: all that a frame
+/// needs on arrival, if each child is checked where it is read.
+result_t<header_t> check_ingress(bytes_t frame) noexcept;
+result_t<header_t> check_ingress(const view::rope_t& frame) noexcept;
+
 /// Checks that the bytes are exactly one TLV, at every depth, without recursion. Nesting is bounded
 /// by what `source` gives and by `budget` bytes of it.
 inline constexpr std::size_t kDefaultDecodeBudget = std::size_t{4} << 20;

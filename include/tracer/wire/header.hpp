@@ -23,6 +23,7 @@ enum class type_t : std::uint8_t {
   field = 0x10,
   path_ref = 0x14,
   path_ref_reverse = 0x15,
+  batch = 0x80,
 };
 
 namespace opt {

@@ -67,6 +67,9 @@ tlv_t find_child(const tlv_t& parent, type_t type) noexcept;
 /// The last value for `key` among the pairs in `parent` that has this type and, if given, width.
 tlv_t find_pair(const tlv_t& parent, std::string_view key, type_t type,
                 std::optional<std::size_t> width = std::nullopt) noexcept;
+/// The same among the rest of `children`, whose status then tells a fault from absence.
+tlv_t find_pair(reader_t& children, std::string_view key, type_t type,
+                std::optional<std::size_t> width = std::nullopt) noexcept;
 
 template <std::integral T>
 std::optional<T> find_number(const tlv_t& parent, std::string_view key) noexcept {

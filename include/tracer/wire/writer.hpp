@@ -6,6 +6,13 @@
 
 namespace tr::wire {
 
+/// Writes a TLV with exactly this header, and the trailer that it announces.
+void write_tlv(std::byte* to, header_t header, bytes_t body, bytes_t timestamp = {}) noexcept;
+
+/// Writes `header` at `start`, where kMinHeaderBytes were left before the body. If it is longer,
+/// the body moves along, into room that the caller has made.
+void write_late_header(std::byte* start, header_t header) noexcept;
+
 /// Builds TLVs in one growing buffer. After a failure it ignores the rest, so check once, at the
 /// end.
 class writer_t {

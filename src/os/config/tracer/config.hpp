@@ -1,15 +1,45 @@
 #pragma once
 
+#include <tracer/mem/guards.hpp>
+#include <tracer/policies.hpp>
+
 #include "os/block_cache.hpp"
 #include "os/mutex.hpp"
+#include "os/signal_mask.hpp"
 #include "os/threads.hpp"
+
+// The Meson options of the same names set these.
+#ifndef TRACER_RECLAIM
+#define TRACER_RECLAIM reclaim_qsbr_t
+#endif
+#ifndef TRACER_SLOT
+#define TRACER_SLOT host_slot_t
+#endif
+#ifndef TRACER_GUARD
+#define TRACER_GUARD mutex_guard_t
+#endif
+#ifndef TRACER_SPIN_WAIT_SAFE
+#define TRACER_SPIN_WAIT_SAFE true
+#endif
+
+namespace tr::graph {
+using host_slot_t = std::conditional_t<sizeof(void*) == 8, split_slot_t, guarded_slot_t>;
+}  // namespace tr::graph
 
 namespace tr {
 
 /// The core's traits on Linux.
 struct config_t {
-  using guard_t = os::mutex_t;
+  using mutex_guard_t = os::mutex_t;
+  using critical_guard_t = mem::critical_guard_t<os::signal_mask_t>;
+  using no_guard_t = mem::no_guard_t;
 
+  using guard_t = TRACER_GUARD;
+  using reclaim_t = graph::TRACER_RECLAIM;
+  using slot_t = graph::TRACER_SLOT;
+  using size_classes_t = os::block_cache_t::size_classes_t;
+
+  static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
   static constexpr std::size_t kShareThresholdBytes = 4096;
   static constexpr std::size_t kQueueChunkBytes = 1008;
   /// Nested deliveries past this depth are tracked as "may be running anything".

@@ -1,0 +1,1 @@
+core_sources += files('name_store.cpp', 'pools.cpp', 'sub_pool.cpp')
