@@ -8,6 +8,7 @@
 #include <random>
 #include <span>
 #include <thread>
+#include <tracer/mem/placement.hpp>
 #include <vector>
 
 #include "support/test.hpp"
