@@ -12,3 +12,4 @@ if get_option('tools').allowed()
   subdir('bench')
   subdir('tools')
 endif
+subdir('capi')

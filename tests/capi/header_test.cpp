@@ -1,0 +1,1 @@
+#include "header_test.c"  // NOLINT(bugprone-suspicious-include)
