@@ -8,7 +8,7 @@ namespace tr::net {
 using graph::delivery_t;
 using graph::entry_t;
 
-void feed_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
+[[gnu::flatten]] void feed_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
   static_cast<feed_t*>(ctx)->offer(delivery_t::of(sample));
 }
 
@@ -33,7 +33,7 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
   }
 }
 
-void feed_t::offer_slowly(delivery_t& delivery) noexcept {
+[[gnu::noinline]] void feed_t::offer_slowly(delivery_t& delivery) noexcept {
   const graph::origin_t* origin = delivery.path();
   if (!origin || !fits_frame(*delivery.value, *origin)) {
     backlog_.lose(1 + delivery.lost);
@@ -58,11 +58,11 @@ void feed_t::emit(const entry_t& entry) noexcept {
       !backlog_.has_unreported()) [[likely]] {
     peer_.link->send(delivery_.frame(entry.value));
   } else {
-    emit_with_more(entry);
+    emit_with_more(entry_t(entry));  // a copy, so that the usual case need not build one
   }
 }
 
-void feed_t::emit_with_more(const entry_t& entry) noexcept {
+[[gnu::noinline]] void feed_t::emit_with_more(const entry_t& entry) noexcept {
   link_t& link = *peer_.link;
   const std::uint64_t lost = entry.lost + backlog_.take_unreported();
   if (is_plain()) {

@@ -26,8 +26,7 @@ flow_t::progress_t flow_t::progress(std::uint64_t accepted) noexcept {
   return ended_ || confirmed_ >= accepted ? progress_t::done : progress_t::waiting;
 }
 
-bool flow_t::backlog_has_room(std::size_t bytes) noexcept {
-  if (backlog_.fits(bytes)) return true;
+bool flow_t::ask_room(std::size_t bytes) noexcept {
   const mem::guard_scope_t lock(peer_.guard);
   return backlog_.ask_room(bytes);
 }

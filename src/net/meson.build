@@ -21,6 +21,7 @@ core_sources += files(
   'request.cpp',
   'router.cpp',
   'router_subscriptions.cpp',
+  'send_guard.cpp',
   'stand_in.cpp',
   'stream_queue.cpp',
   'stream_reader.cpp',

@@ -75,6 +75,12 @@ void loop_t::schedule(watch_t& watch, std::int64_t deadline) noexcept {
   if (deadline < armed_) arm(deadline);
 }
 
+void loop_t::postpone(watch_t& watch, std::int64_t deadline) noexcept {
+  const std::lock_guard lock(timers_mutex_);
+  if (watch.deadline_ == kDue || deadline <= watch.deadline_) return;
+  if (std::exchange(watch.deadline_, deadline) == armed_) arm_earliest();
+}
+
 void loop_t::cancel(watch_t& watch) noexcept {
   const std::lock_guard lock(timers_mutex_);
   (watch.deadline_ == kDue ? due_ : timed_).remove(watch);
@@ -140,6 +146,10 @@ void loop_t::fire_timers() noexcept {
     watch->on_timer();
     lock.lock();
   }
+  arm_earliest();
+}
+
+void loop_t::arm_earliest() noexcept {
   std::int64_t earliest = kNever;
   for (const watch_t& watch : timed_) earliest = std::min(earliest, watch.deadline_);
   arm(earliest);

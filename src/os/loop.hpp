@@ -46,6 +46,8 @@ class loop_t {
 
   /// Calls `on_timer` once, at `deadline` or the earlier one already set.
   void schedule(watch_t& watch, std::int64_t deadline) noexcept;
+  /// Moves a call that is not yet under way to a later `deadline`.
+  void postpone(watch_t& watch, std::int64_t deadline) noexcept;
   void cancel(watch_t& watch) noexcept;
   [[nodiscard]] bool has_due_timer() noexcept;
   /// Ends the present wait. Safe in a signal handler.
@@ -83,6 +85,7 @@ class loop_t {
   void end_round() noexcept;
   void fire_timers() noexcept;
   void arm(std::int64_t deadline) noexcept;
+  void arm_earliest() noexcept;
 
   descriptor_t epoll_;
   descriptor_t timer_;

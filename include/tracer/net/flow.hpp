@@ -36,7 +36,10 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
 
   [[nodiscard]] inline bool can_send() const noexcept;
   /// Takes the guard itself, and only when the backlog looks full.
-  [[nodiscard]] bool backlog_has_room(std::size_t bytes) noexcept;
+  [[nodiscard]] bool backlog_has_room(std::size_t bytes) noexcept {
+    return backlog_.fits(bytes) || ask_room(bytes);
+  }
+  [[nodiscard]] bool ask_room(std::size_t bytes) noexcept;
   /// After the backlog or the credit grew.
   void resume() noexcept;
   /// Drops the backlog; nothing more is sent.

@@ -22,6 +22,8 @@ class stream_queue_t {
     if (shares && !shared_.reserve_more(1)) return false;
     std::byte* to = batch_.extend(4 + length - (shares ? payload.size() : 0));
     if (!to) return false;
+    // The publisher's next atomic operation waits for these stores, so their lines are fetched early.
+    __builtin_prefetch(to + kWriteAhead, 1);
     to = copy_bytes(wire::store(to, static_cast<std::uint32_t>(length)), frame.lead);
     if (shares) {
       share(static_cast<std::size_t>(to - batch_.data()), *frame.value);
@@ -41,6 +43,8 @@ class stream_queue_t {
   void reset() noexcept;
 
  private:
+  static constexpr std::size_t kWriteAhead = 384;
+
   struct shared_t {
     std::size_t at;  ///< where in the batch it belongs
     bytes_t unsent;
