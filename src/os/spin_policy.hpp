@@ -27,8 +27,11 @@ class spin_policy_t {
     const std::int64_t waited = arrival - idle_since_;
     idle_since_ = done;
     until_ = 0;
-    // An answer may be worth a long wait. A one-way stream is not: it would take a whole core.
-    if (waited >= (sent ? kNearAnswer : kNearStream)) return;
+    // An answer may be worth a long wait. A one-way stream is only if it keeps this thread busy
+    // anyway, or it would take a whole core.
+    const std::int64_t near =
+        sent ? kNearAnswer : std::clamp(2 * (done - arrival), kNearStream, kNearAnswer);
+    if (waited >= near) return;
     if (skips_ != 0) {
       --skips_;
       return;
