@@ -1,10 +1,11 @@
 subdir('traits')
 
 core_sources = []
+subdir('graph')
+graph_sources = core_sources
 subdir('mem')
 subdir('view')
 subdir('wire')
-subdir('graph')
 subdir('net')
 
 # The target's `tracer/config.hpp`, and what it refers to.

@@ -1,6 +1,7 @@
 #include <map>
 #include <random>
-#include <tracer/wire/grammar.hpp>
+#include <tracer/wire/lazy_node.hpp>
+#include <tracer/wire/tlv.hpp>
 
 #include "support/counting_source.hpp"
 #include "support/ropes.hpp"
@@ -139,6 +140,52 @@ TEST(nesting_100000_deep_is_checked_to_the_bottom) {
   assert_int_equal(check_tree(rope, source), status_t::ok);
 }
 
+TEST(a_lazy_node_descends_100000_deep_on_one_block) {
+  counting_source_t source;
+  auto rope = test::rope_of(source, nested(100'000, v1::number(7U)), [] { return 101; });
+  const std::size_t before = source.drawn();
+  lazy_node_t node = *lazy_node_t::open(std::move(rope));
+  int depth = 0;
+  for (; auto child = node.children().next(); ++depth) node = *child;
+  assert_int_equal(depth, 100'000);
+  assert_int_equal(node.number<unsigned>().value_or(0), 7);
+  assert_int_equal(source.drawn(), before + 1);
+}
+
+TEST(the_ingress_check_judges_the_outermost_tlv_alone) {
+  const std::string frame = v1::tlv(v1::kPoint, 0x50, hex("00 00 0000"));
+  assert_int_equal(check_ingress(as_bytes(frame))->length, 4);
+  assert_int_equal(check_ingress(as_bytes(frame + "x")).error(), status_t::frame_invalid);
+  assert_int_equal(check_ingress(as_bytes(frame.substr(0, 11))).error(), status_t::frame_truncated);
+  assert_int_equal(check_ingress(as_bytes(hex("01 14 0000 0000"))).error(), status_t::crc_fail);
+}
+
+TEST(a_lazy_nodes_body_shares_its_own_links_and_keeps_no_others) {
+  counting_source_t source;
+  const std::string frame = v1::nest(v1::kPoint, {v1::name("abcd"), v1::value("12345678")});
+  view::rope_t rope = test::rope_of(source, frame, [] { return 4; });
+  const std::byte* payload = rope.links()[4].bytes().data();
+  const view::rope_t body = [&] {
+    auto children = lazy_node_t::open(std::move(rope))->children();
+    children.next();
+    const std::optional<lazy_node_t> value = children.next();
+    return value ? *value->body() : view::rope_t(source);
+  }();
+  assert_bytes_equal(test::text_of(body), "12345678");
+  assert_ptr_equal(body.links().front().bytes().data(), payload);
+  assert_int_equal(source.live_blocks(), 2);
+}
+
+TEST(a_lazy_node_without_memory_blames_this_node_and_not_the_frame) {
+  counting_source_t source;
+  const auto split = [&] { return test::rope_of(source, v1::value("abc"), [] { return 1; }); };
+  const lazy_node_t node = *lazy_node_t::open(split());
+  view::rope_t another = split();
+  source.fail_after(0);
+  assert_int_equal(lazy_node_t::open(std::move(another)).error(), status_t::backpressure);
+  assert_int_equal(node.body().error(), status_t::backpressure);
+}
+
 TEST(nesting_past_the_budget_or_the_memory_is_too_deep) {
   counting_source_t source;
   const std::string frame = nested(1000, "");
@@ -173,6 +220,7 @@ TEST(a_frame_in_device_memory_is_refused_unread) {
   assert_true(
       rope.append(view::view_t(view::segment_t::borrow(source, valid, {}, view::space_t::device))));
   assert_int_equal(check_tree(rope, source), status_t::frame_invalid);
+  assert_int_equal(lazy_node_t::open(std::move(rope)).error(), status_t::frame_invalid);
 }
 
 std::string random_tree(std::mt19937& random, int depth) {
@@ -201,7 +249,35 @@ void damage(std::mt19937& random, std::string& frame) {
   }
 }
 
-TEST(a_frame_split_into_links_anywhere_checks_as_the_flat_one) {
+/// Whether both give the same TLVs at every depth, and the same faults. `first_fault` is left as
+/// the first of those.
+bool decode_alike(const lazy_node_t& lazy, const tlv_t& flat, status_t& first_fault) {
+  if (lazy.header() != flat.header || test::text_of(*lazy.whole()) != as_text(flat.whole()) ||
+      test::text_of(*lazy.body()) != as_text(flat.body()) ||
+      test::text_of(*lazy.timestamp()) != as_text(flat.timestamp()) ||
+      lazy.number<std::uint32_t>() != flat.number<std::uint32_t>()) {
+    return false;
+  }
+  lazy_node_t::children_t lazy_children = lazy.children();
+  reader_t flat_children(flat);
+  while (const tlv_t expected = flat_children.next()) {
+    const std::optional<lazy_node_t> child = lazy_children.next();
+    if (!child || !decode_alike(*child, expected, first_fault)) return false;
+  }
+  if (!failed(first_fault)) first_fault = flat_children.status();
+  return !lazy_children.next() && lazy_children.status() == flat_children.status();
+}
+
+bool decodes_as_flat(view::rope_t rope, bytes_t flat, status_t verdict) {
+  const result_t<lazy_node_t> root = lazy_node_t::open(std::move(rope));
+  const result_t<header_t> ingress = check_ingress(flat);
+  if (!root) return !ingress && ingress.error() == verdict && root.error() == verdict;
+  status_t first_fault = status_t::ok;
+  return ingress && decode_alike(*root, reader_t(flat).next(), first_fault) &&
+         first_fault == verdict;
+}
+
+TEST(a_frame_split_into_links_anywhere_checks_and_decodes_as_the_flat_one) {
   counting_source_t source;
   std::mt19937 random(4);
   std::map<status_t, int> seen;
@@ -213,8 +289,10 @@ TEST(a_frame_split_into_links_anywhere_checks_as_the_flat_one) {
     ++seen[flat];
 
     const auto check_split = [&](auto next_size) {
-      if (check_tree(test::rope_of(source, frame, next_size), source) == flat) return;
-      fail_with("a rope checks differently from " + test::to_hex(frame));
+      view::rope_t rope = test::rope_of(source, frame, next_size);
+      const bool checks_alike = check_tree(rope, source) == flat;
+      if (checks_alike && decodes_as_flat(std::move(rope), as_bytes(frame), flat)) return;
+      fail_with("a rope decodes differently from " + test::to_hex(frame));
     };
     check_split([] { return 1; });
     check_split([&] { return random() % 12; });
