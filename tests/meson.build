@@ -14,3 +14,6 @@ if get_option('tools').allowed()
   subdir('tools')
 endif
 subdir('capi')
+if get_option('udp').allowed() and get_option('tcp').allowed()
+  subdir('links/udp')
+endif

@@ -1,6 +1,7 @@
 #include "host/kinds.hpp"
 
 #include "links/tcp/tcp.hpp"
+#include "links/udp/udp.hpp"
 #include "links/unix/unix.hpp"
 
 namespace tr::host {
@@ -9,6 +10,9 @@ result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
   const std::initializer_list<const links::kind_t*> kinds = {
 #ifdef TRACER_LINK_TCP
       &links::kTcp,
+#endif
+#ifdef TRACER_LINK_UDP
+      &links::kUdp,
 #endif
 #ifdef TRACER_LINK_UNIX
       &links::kUnix,

@@ -1,0 +1,121 @@
+// Two Tracer nodes with an unreliable network between them.
+#include "links/udp/support.hpp"
+
+namespace tr::test::udp {
+namespace {
+
+using fate_t = relay_t::fate_t;
+constexpr std::uint64_t kCount = 3000;
+
+struct pair_t {
+  node_t& server = own<node_t>();
+  std::uint16_t port = listen(server.get());
+  relay_t& relay = own<relay_t>(port);
+  node_t& client = own<node_t>();
+};
+
+// The last number goes over a mended network, so that it reports the losses before it.
+std::uint64_t lost_deliveries(const std::vector<fate_t>& fates) {
+  const pair_t pair;
+  pair.relay.disturb(fates);
+  pair.client.connect("/far", pair.relay.url());
+  tracer_sub_t* sub = pair.client.subscribe("/far/x", TRACER_SUB_CURRENT);
+  pair.server.publish("/x/ready", "");
+  eventually([&] {
+    pair.server.publish("/x/ready", "");
+    return !has_no_sample(sub);
+  });
+  pair.relay.mend();
+  pair.server.publish("/x", "start");
+  while (take(sub).bytes != "start") {
+  }
+
+  pair.relay.disturb(fates);
+  for (std::uint64_t number = 1; number < kCount; ++number) {
+    pair.server.publish("/x", std::to_string(number));
+  }
+  assert_ok(tracer_flush(pair.server.get(), kDeadlineNs));
+  pair.relay.mend();
+  pair.server.publish("/x", std::to_string(kCount));
+  return take_numbers(sub, kCount);
+}
+
+TEST(lost_deliveries_are_counted_exactly) { assert_true(lost_deliveries({fate_t::drop}) > 0); }
+
+TEST(a_repeated_delivery_is_heard_once) { assert_int_equal(lost_deliveries({fate_t::repeat}), 0); }
+
+TEST(a_subscription_comes_alive_whichever_early_datagram_is_lost) {
+  for (int victim = 0; victim < 6; ++victim) {
+    const pair_t pair;
+    pair.server.publish("/x", "1");
+    pair.relay.apply([left = victim](bool, std::string_view) mutable {
+      return left-- == 0 ? fate_t::drop : fate_t::pass;
+    });
+    pair.client.connect("/far", pair.relay.url());
+    tracer_sub_t* sub = pair.client.subscribe("/far/x");
+    eventually([&] {
+      pair.server.publish("/x", "1");
+      return !has_no_sample(sub);
+    });
+  }
+}
+
+// As after a crash, nothing tells the other end.
+fate_t drop_goodbyes(bool /*to_listener*/, std::string_view datagram) {
+  return datagram.contains("~ub") ? fate_t::drop : fate_t::pass;
+}
+
+TEST(a_restarted_listener_is_subscribed_to_again_and_the_subscriber_is_told) {
+  const pair_t pair;
+  pair.relay.apply(drop_goodbyes);
+  pair.client.connect("/far", pair.relay.url());
+  tracer_sub_t* sub = pair.client.subscribe("/far/x", TRACER_SUB_CURRENT);
+  pair.server.publish("/x", "1");
+  assert_int_equal(take(sub).flags, 0);
+
+  assert_ok(tracer_unmount(pair.server.get(), "/net"));
+  auto& successor = own<node_t>();
+  successor.publish("/x", "2");
+  listen(successor.get(), url_of(pair.port));
+  const sample_t sample = take(sub);
+  assert_true(sample.bytes == "2");
+  assert_int_equal(sample.flags, TRACER_SAMPLE_RESUMED);
+}
+
+TEST(a_dialler_that_restarts_at_the_same_address_is_a_new_peer) {
+  const pair_t pair;
+  pair.relay.apply(drop_goodbyes);
+  pair.client.connect("/far", pair.relay.url());
+  pair.client.subscribe("/far/x");
+  assert_ok(tracer_wait_subscribers(pair.server.vertex("/x"), 1, kDeadlineNs));
+  assert_ok(tracer_unmount(pair.client.get(), "/far"));
+  assert_int_equal(tracer_link_state(pair.server.get(), "/net/p0"), TRACER_LINK_UP);
+
+  own<node_t>().connect("/far", pair.relay.url());
+  assert_int_equal(tracer_link_state(pair.server.get(), "/net/p0"), TRACER_NOT_FOUND);
+  assert_int_equal(tracer_link_state(pair.server.get(), "/net/p1"), TRACER_LINK_UP);
+  assert_status(tracer_wait_subscribers(pair.server.vertex("/x"), 1, 0), TRACER_TIMEOUT);
+}
+
+TEST(both_ends_notice_a_cut_which_then_heals_while_a_quiet_link_stays_up) {
+  const pair_t pair;
+  pair.client.connect("/quiet", url_of(pair.port));
+  pair.client.connect("/far", pair.relay.url());
+  tracer_sub_t* sub = pair.client.subscribe("/far/x", TRACER_SUB_CURRENT);
+  pair.server.publish("/x", "1");
+  assert_true(take(sub).bytes == "1");
+
+  pair.relay.cut();
+  eventually([&] { return tracer_link_state(pair.client.get(), "/far") != TRACER_LINK_UP; });
+  assert_int_equal(tracer_link_state(pair.client.get(), "/far"), TRACER_LINK_RECONNECTING);
+  eventually([&] { return tracer_link_state(pair.server.get(), "/net/p1") == TRACER_NOT_FOUND; });
+  pair.server.publish("/x", "2");
+  pair.relay.mend();
+  const sample_t sample = take(sub);
+  assert_true(sample.bytes == "2");
+  assert_int_equal(sample.flags, TRACER_SAMPLE_RESUMED);
+  assert_int_equal(tracer_link_state(pair.server.get(), "/net/p0"), TRACER_LINK_UP);
+}
+
+}  // namespace
+}  // namespace tr::test::udp
