@@ -1,4 +1,6 @@
+#include <tracer/graph/branch_write.hpp>
 #include <tracer/graph/dispatch.hpp>
+#include <tracer/graph/thunk.hpp>
 
 #include "vertex.hpp"
 
@@ -19,14 +21,30 @@ using graph::value_t;
                        size, vertex.path_text(), limit));
 }
 
+[[gnu::always_inline]] inline bool accepts(const tracer_vertex& vertex, std::size_t size) noexcept {
+  return vertex.node->is_open() && size <= vertex.node->config().limits.max_value;
+}
+
 [[gnu::always_inline]] inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noexcept {
-  node_t& node = *vertex.node;
-  if (!node.is_open() || size > node.config().limits.max_value) return nullptr;
-  return value_t::allocate(node.source(), size);
+  if (!accepts(vertex, size)) return nullptr;
+  if (vertex.local && !vertex.local->is_plain()) [[unlikely]] {
+    return graph::allocate_for(*vertex.local, vertex.node->source(), size);
+  }
+  return value_t::allocate(vertex.node->source(), size);
+}
+
+// A handler may have closed the handle, so the vertex goes unnamed.
+[[gnu::cold]] status_t explain_refusal(status_t status) noexcept {
+  const char* cause = "its handlers refused it";
+  if (status == status_t::not_found) cause = "it is retired, or its handlers refused it";
+  if (status == status_t::backpressure)
+    cause = "its reliable history is full, or its handlers refused it";
+  return os::fail(status, "the vertex did not take the value: %s", cause);
 }
 
 bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
-  if (!vertex.local) return vertex.remote().peer->outbox.has_room(bytes);
+  if (!vertex.local)
+    return vertex.remote().peer->outbox.has_room(bytes, vertex.remote().path.get());
   const graph::section_t section;
   return graph::find_full_edge(*vertex.local, bytes) == nullptr;
 }
@@ -42,8 +60,11 @@ bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
 
 [[gnu::noinline]] status_t wait_for_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   if (has_room(vertex, bytes)) return status_t::ok;
-  const status_t status = vertex.node->wait(node_t::kGeneral, os::deadline_after(vertex.wait_ns),
-                                            [&] { return has_room(vertex, bytes); });
+  const status_t status =
+      vertex.node->wait(node_t::kGeneral, os::deadline_after(vertex.tail().wait_ns),
+                        [&] { return has_room(vertex, bytes); });
+  // Shutting down makes room, by ending the subscriptions.
+  if (!vertex.node->is_open()) return vertex.node->refuse();
   return status == status_t::timeout ? name_the_slowest(vertex, bytes) : status;
 }
 
@@ -63,7 +84,7 @@ bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
 [[gnu::always_inline]] inline tracer_status_t send(tracer_vertex& vertex,
                                                    const value_t* value) noexcept {
   std::uint8_t traits = 0;
-  if (vertex.wait_ns != 0) {
+  if (vertex.waits) {
     if (const status_t status = wait_for_room(vertex, value->footprint()); failed(status)) {
       value->release();
       return to_c(status);
@@ -72,8 +93,45 @@ bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   }
   if (!vertex.local) return to_c(write_remote(vertex, value, traits));
   delivery_t delivery(*value, *vertex.local, traits);
-  graph::publish(*vertex.local, delivery);
+  const status_t status = graph::publish(*vertex.local, delivery);
+  if (failed(status)) return to_c(explain_refusal(status));
   return delivery.lagged ? TRACER_LAGGED : TRACER_OK;
+}
+
+status_t write_branch(tracer_vertex& vertex, const value_t& tree) noexcept {
+  using graph::branch_write_t;
+  if (vertex.local->is(graph::vertex_t::kRetired)) return explain(vertex, status_t::not_found);
+  if (const status_t status = vertex.waits ? wait_for_room(vertex, tree.footprint()) : status_t::ok;
+      failed(status)) {
+    return status;
+  }
+  auto gate = [&](branch_write_t::step_t& step) {
+    if (vertex.node->router().find_mount(step.key)) step.status = status_t::denied;
+  };
+  wire::key_t key;
+  vertex.local->append_key(key);
+  branch_write_t branch(vertex.node->graph(), tree, {}, vertex.waits ? delivery_t::kMustQueue : 0);
+  status_t status = branch.prepare(key.bytes(), graph::thunk(gate));
+  if (status == status_t::backpressure) return os::out_of_memory();
+  if (failed(status)) {
+    return os::fail(status,
+                    "a POINT for %s must be named for it, hold only a VALUE and POINTs with "
+                    "legal names, and stay out of mounts",
+                    vertex.path_text());
+  }
+  status = branch.store();
+  const status_t delivered = branch.notify();
+  return failed(status) ? explain_refusal(status) : delivered;
+}
+
+// For all but the usual publish, which has `send` inlined.
+[[gnu::noinline]] tracer_status_t send_any(tracer_vertex& vertex,
+                                           graph::value_ref_t value) noexcept {
+  if (!vertex.local || !graph::branch_write_t::is_branch(value->header(), vertex.local)) {
+    return send(vertex, value.leak());
+  }
+  return with_local(vertex, "",
+                    [&](const graph::vertex_t&) { return write_branch(vertex, *value); });
 }
 
 struct loan_t {
@@ -94,6 +152,86 @@ tracer_status_t tracer_publish(tracer_vertex_t* vertex, const void* data, size_t
   if (!value) return refuse(*vertex, len);
   copy_bytes(value->fill().data(), {static_cast<const std::byte*>(data), len});
   return send(*vertex, value);
+}
+
+tracer_status_t tracer_publish_value(tracer_vertex_t* vertex, const tracer_value_t* held) {
+  if (!vertex || !held) return null_argument(__func__);
+  const value_t& value = from_c(held);
+  const std::size_t size = value.payload().size();
+  // A delivery would draw the vertex's path from the value's source, which may be another node's.
+  if (!accepts(*vertex, size) ||
+      (vertex->local && !vertex->local->origin(vertex->node->source()))) {
+    return refuse(*vertex, size);
+  }
+  return send_any(*vertex, graph::value_ref_t::retain(&value));
+}
+
+tracer_status_t tracer_publish_tlv(tracer_vertex_t* vertex, const void* frame, size_t len) {
+  if (!vertex || (!frame && len != 0)) return null_argument(__func__);
+  if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
+  result_t<graph::value_ref_t> value = make_value(*vertex->node, bytes_at(frame, len));
+  return value ? send_any(*vertex, std::move(*value)) : to_c(value.error());
+}
+
+tracer_status_t tracer_publish_borrowed(tracer_vertex_t* vertex, const void* data, size_t len,
+                                        void (*release)(void* ctx), void* ctx) {
+  const hook_t<> returned{release, ctx};
+  const bool has_arguments = vertex && (data || len == 0);
+  if (!has_arguments || !accepts(*vertex, len)) {
+    const tracer_status_t status = has_arguments ? refuse(*vertex, len) : null_argument(__func__);
+    returned();
+    return status;
+  }
+  // The hook may run at once, and may close the handle.
+  const auto alive = mem::ref_t<tracer_vertex>::retain(vertex);
+  auto value = graph::value_ref_t::adopt(
+      value_t::borrow(vertex->node->source(), wire::header_t::of(wire::type_t::value, len),
+                      static_cast<const std::byte*>(data), returned));
+  return value ? send_any(*vertex, std::move(value)) : refuse(*vertex, len);
+}
+
+tracer_status_t tracer_publish_spans(tracer_vertex_t* vertex, const tracer_span_t* spans,
+                                     size_t count) {
+  if (!vertex || (!spans && count != 0)) return null_argument(__func__);
+  std::size_t size = 0;
+  for (const tracer_span_t& span : std::span(spans, count)) {
+    if (!span.data && span.len != 0) return null_argument(__func__);
+    size += std::min(span.len, SIZE_MAX - size);
+  }
+  value_t* value = allocate(*vertex, size);
+  if (!value) return refuse(*vertex, size);
+  std::byte* end = value->fill().data();
+  for (const tracer_span_t& span : std::span(spans, count)) {
+    end = copy_bytes(end, bytes_at(span.data, span.len));
+  }
+  return send_any(*vertex, graph::value_ref_t::adopt(value));
+}
+
+tracer_status_t tracer_assign(tracer_vertex_t* vertex, const void* data, size_t len) {
+  if (!vertex || (!data && len != 0)) return null_argument(__func__);
+  return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
+    const auto value = make_value(*vertex->node, wire::type_t::value, bytes_at(data, len));
+    if (!value) return value.error();
+    const status_t status = graph::assign(local, **value);
+    if (status != status_t::no_such_field) return failed(status) ? explain_refusal(status) : status;
+    return os::fail(status, "%s stores nothing, so there would be nothing to propagate",
+                    vertex->path_text());
+  });
+}
+
+tracer_status_t tracer_propagate(tracer_vertex_t* vertex, uint32_t flags) {
+  if (!vertex) return null_argument(__func__);
+  return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
+    if (flags > TRACER_PROPAGATE_FOLDED) {
+      return os::fail(status_t::invalid_argument, "tracer_propagate was given an unknown flag");
+    }
+    const status_t status = vertex->node->graph().propagate(local, flags != 0);
+    if (status != status_t::type_mismatch) return explain(*vertex, status);
+    return os::fail(
+        status,
+        "cannot fold %s: it has a history or a value that is not a plain VALUE at or below it",
+        vertex->path_text());
+  });
 }
 
 tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t** out,

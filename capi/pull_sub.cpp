@@ -96,6 +96,7 @@ result_t<int> pull_sub_t::fd() noexcept {
 }
 
 void pull_sub_t::discard() noexcept {
+  const graph::section_t section;  // a borrowed value's hook waits for its end
   const mem::guard_scope_t lock(guard_);
   backlog_.clear();
   ready_event_ = {};

@@ -1,6 +1,7 @@
+#include <tracer/graph/store.hpp>
 #include <tracer/net/request.hpp>
 
-#include "vertex.hpp"
+#include "remote.hpp"
 
 using namespace tr;
 using namespace tr::capi;
@@ -20,32 +21,6 @@ status_t nothing_written(tracer_vertex& vertex) noexcept {
 
 std::int64_t answer_deadline(const node_t& node, std::int64_t timeout) noexcept {
   return os::deadline_after(timeout < 0 ? node.config().request_timeout : timeout);
-}
-
-status_t ask_peer(tracer_vertex& vertex, request_t::kind_t kind, std::int64_t timeout,
-                  value_ref_t& out) noexcept {
-  node_t& node = *vertex.node;
-  net::peer_t& peer = *vertex.remote().peer;
-  const bool awaits = kind == request_t::kind_t::await;
-  if (timeout != 0 && node.would_wait_for_itself()) return node_t::refuse_to_wait();
-  request_t request;
-  request.start(peer, kind, vertex.remote().key(), timeout < 0 ? os::kNever / 2 : timeout);
-  status_t status = node.wait(node_t::kGeneral,
-                              awaits ? os::deadline_after(timeout) : answer_deadline(node, timeout),
-                              [&] { return request.outcome(); });
-  if (status == status_t::closed) return status;
-  if (!failed(status)) {
-    status = request.outcome()->status;
-    out = request.outcome()->result;
-  }
-  if (!failed(status)) return status;
-  if (status == status_t::link_down) return node.explain_link_down(peer);
-  if (status == status_t::not_found) return nothing_stored(vertex);
-  if (status != status_t::timeout) {
-    return os::fail(status, "%s was refused: %s", vertex.path_text(), status_name(status));
-  }
-  if (awaits) return nothing_written(vertex);
-  return os::fail(status, "%s did not answer in time", peer.mount->text());
 }
 
 // All are asked at once, and the first to have a value wins.
@@ -94,6 +69,16 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
                               : ask_peer(vertex, request_t::kind_t::own_value, timeout, value);
   *out = to_c(value.leak());
   return to_c(status);
+}
+
+[[gnu::noinline]] tracer_status_t read_managed(tracer_vertex& vertex, std::int64_t timeout,
+                                               const tracer_value_t** out) noexcept {
+  const auto alive = mem::ref_t<tracer_vertex>::retain(&vertex);
+  const status_t status = give(graph::read(*vertex.local), out);
+  if (!failed(status)) return TRACER_OK;
+  const bool answered =
+      vertex.local->is(graph::vertex_t::kRetired) || graph::is_handler(*vertex.local);
+  return answered ? to_c(explain(vertex, status)) : read_elsewhere(vertex, timeout, out);
 }
 
 /// Keeps the first value written to one vertex, here or by a member.
@@ -151,6 +136,7 @@ tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_ns,
   if (out) *out = nullptr;
   if (!vertex || !out) return null_argument(__func__);
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
+  if (vertex->local && !vertex->local->is_plain()) return read_managed(*vertex, timeout_ns, out);
   const graph::value_t* stored = vertex->local ? vertex->local->slot.load().leak() : nullptr;
   if (!stored) return read_elsewhere(*vertex, timeout_ns, out);
   *out = to_c(stored);

@@ -29,6 +29,31 @@ void tracer_sub::reclaim() noexcept {
 
 namespace {
 
+class callback_sub_t final : public tracer_sub {
+ public:
+  using tracer_sub::tracer_sub;
+
+ private:
+  void destroy() noexcept override { destroy_as(this); }
+};
+
+/// Stores each value in a vertex of the same node.
+class local_target_t final : public tracer_sub {
+ public:
+  explicit local_target_t(tracer_vertex& target) noexcept
+      : tracer_sub(*target.node, nullptr, target.local, kTarget),
+        target_(mem::ref_t<tracer_vertex>::retain(&target)) {
+    // One that keeps only the last value ends, this way, on a remote vertex's last.
+    wants_latest = graph::policy_of(*target.local).retention == graph::retention_t::last &&
+                   !graph::is_handler(*target.local);
+  }
+
+ private:
+  void destroy() noexcept override { destroy_as(this); }
+
+  mem::ref_t<tracer_vertex> target_;
+};
+
 /// A callback that ends on the value that the vertex ends on, even when publishers race.
 class latest_sub_t final : public tracer_sub {
  public:
@@ -51,7 +76,7 @@ class latest_sub_t final : public tracer_sub {
     if (delivery.is_stale()) return;
     for (bool again = self.call(delivery); again && !self.is(kClosed);) {
       const graph::value_ref_t newer = delivery.vertex->slot.load();
-      again = self.call(graph::delivery_t(*newer, *delivery.vertex));
+      again = newer && self.call(graph::delivery_t(*newer, *delivery.vertex));
     }
   }
 
@@ -87,21 +112,31 @@ class remote_target_t final : public tracer_sub {
       : tracer_sub(node, on_sample, this), target_(std::move(target)) {}
 
   [[nodiscard]] bool has_room(std::size_t bytes) noexcept override {
-    return target_.peer->outbox.has_room(bytes);
+    return target_.peer->outbox.has_room(bytes, target_.path.get());
   }
 
  private:
   static void on_sample(void* ctx, const graph::sample_t* sample) noexcept {
     auto& self = *static_cast<remote_target_t*>(ctx);
     graph::delivery_t& heard = graph::delivery_t::of(sample);
-    graph::delivery_t write(*heard.value, *self.target_.path, heard.traits);
-    write.lost = heard.lost;
-    net::peer_t& peer = *self.target_.peer;
+    self.send(*heard.value, heard, heard.lost);
+    auto sent = graph::value_ref_t::retain(heard.value);
+    while (graph::value_ref_t newer = heard.value_after(*sent)) {
+      self.send(*newer, heard, 0);
+      sent = std::move(newer);
+    }
+  }
+
+  void send(const graph::value_t& value, graph::delivery_t& heard,
+            std::uint64_t lost) const noexcept {
+    graph::delivery_t write(value, *target_.path, heard.traits);
+    write.lost = lost;
+    net::peer_t& peer = *target_.peer;
     const status_t status = peer.outbox.write(write);
     heard.lagged |= status != status_t::ok;
     if (!failed(status)) return;
     const mem::guard_scope_t lock(peer.router.guard);
-    peer.router.note_failure({status, self.target_.path, 1});
+    peer.router.note_failure({status, target_.path, 1});
   }
   void destroy() noexcept override { destroy_as(this); }
 
@@ -115,7 +150,7 @@ tracer_sub* create_sub(node_t& node, const tracer_sub_options_t& options, tracer
   if ((options.flags & TRACER_SUB_LATEST) != 0) {
     return mem::create<latest_sub_t>(node.source(), node, call, ctx);
   }
-  return mem::create<tracer_sub>(node.source(), node, call, ctx);
+  return mem::create<callback_sub_t>(node.source(), node, call, ctx);
 }
 
 /// Takes over a new subscription, or null, and puts it in force.
@@ -182,11 +217,7 @@ tracer_status_t tracer_subscribe_into(tracer_node_t* handle, const char* path,
       return start(node, mem::create<remote_target_t>(node.source(), node, target->remote()), path,
                    key, out);
     }
-    auto* sub = mem::create<tracer_sub>(node.source(), node, nullptr, target->local,
-                                        graph::edge_t::kTarget);
-    // A target keeps only the last value, and this way it ends on a remote vertex's last.
-    if (sub) sub->wants_latest = true;
-    return start(node, sub, path, key, out);
+    return start(node, mem::create<local_target_t>(node.source(), *target), path, key, out);
   });
 }
 

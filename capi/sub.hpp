@@ -6,7 +6,7 @@ namespace tr::capi {
 class pull_sub_t;
 }
 
-/// A subscription of the application's. As it stands it calls a callback or stores in a target.
+/// A subscription of the application's.
 struct tracer_sub : public tr::net::subscription_t {
   tracer_sub(tr::host::node_t& node, sample_fn fn, void* ctx, std::uint8_t bits = 0) noexcept
       : subscription_t(fn, ctx, bits), node(tr::host::node_ref_t::retain(&node)) {}
@@ -23,15 +23,16 @@ struct tracer_sub : public tr::net::subscription_t {
   void reclaim() noexcept override;
   [[nodiscard]] std::size_t backlog_limit() const noexcept override { return backlog_bytes; }
 
+  // These two fit in the base's padding.
+  bool runs_user_code = false;
+  std::atomic<bool> ended{false};
   tr::host::node_ref_t node;
   void (*release_fn)(void* ctx) = nullptr;
   void (*state_fn)(void* ctx, tracer_status_t state) = nullptr;
   std::size_t backlog_bytes = 0;
-  bool runs_user_code = false;
-  std::atomic<bool> ended{false};
 
  protected:
-  void destroy() noexcept override { destroy_as(this); }
+  ~tracer_sub() = default;
 
   template <class Sub>
   static void destroy_as(Sub* sub) noexcept {

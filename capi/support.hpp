@@ -59,6 +59,28 @@ inline status_t no_such_peer(const char* path) noexcept {
                   path);
 }
 
+inline status_t under_a_mount(const char* function, const char* path) noexcept {
+  return os::fail(status_t::invalid_argument,
+                  "%s is for this node's vertices, and %.200s is another's", function, path);
+}
+
+inline bytes_t bytes_at(const void* data, std::size_t size) noexcept {
+  return {static_cast<const std::byte*>(data), size};
+}
+
+/// A copy of `payload` as a value of the node's, or a failure that names its cause.
+[[nodiscard]] result_t<graph::value_ref_t> make_value(node_t& node, wire::type_t type,
+                                                      bytes_t payload,
+                                                      std::uint8_t options = 0) noexcept;
+/// The same for one whole TLV, which it checks.
+[[nodiscard]] result_t<graph::value_ref_t> make_value(node_t& node, bytes_t frame) noexcept;
+
+/// Hands a value, or the failure, to the caller.
+inline status_t give(result_t<graph::value_ref_t> value, const tracer_value_t** out) noexcept {
+  if (value) *out = to_c(value->leak());
+  return value ? status_t::ok : value.error();
+}
+
 /// The caller's options, with zeros for members that came after the header it was built with.
 /// `first_size` is the size of the members that there have always been.
 template <class Options>

@@ -224,11 +224,31 @@ TRACER_API tracer_status_t tracer_flush(tracer_node_t* node, int64_t timeout_ns)
 
 /* ---- Vertices ------------------------------------------------------------------------------- */
 
+#define TRACER_RETAIN_LAST 1U /* the default */
+#define TRACER_RETAIN_NONE 2U /* values are delivered and not stored */
+#define TRACER_RETAIN_N 3U    /* the last `depth` values, for tracer_history */
+
+/* Whether tracer_propagate on an ancestor includes the vertex. */
+#define TRACER_DELIVER_IF_NEWER 0U /* if it was assigned since it was last delivered */
+#define TRACER_DELIVER_ALWAYS 1U
+#define TRACER_DELIVER_EXPLICIT 2U /* never */
+
+/* A history that is out of bytes refuses the write, where it would drop its oldest value. */
+#define TRACER_VERTEX_RELIABLE 0x1U
+#define TRACER_VERTEX_PEERS_CREATE 0x2U /* peers that may write may create vertices below it */
+
 typedef struct {
   size_t size;
   /** How long a publish through this handle waits for room in every backlog. With 0 it never
    *  waits, and a subscriber with no room misses the value and is told so. */
   int64_t wait_ns;
+  /* The rest is the vertex's policy. If any of it is not zero it replaces the whole policy. */
+  uint32_t retention;     /* TRACER_RETAIN_* */
+  uint32_t depth;         /* with TRACER_RETAIN_N: 1 to 2^24 */
+  size_t history_bytes;   /* with TRACER_RETAIN_N: the memory its values may hold; no limit */
+  size_t share_threshold; /* a peer's write this large keeps the block it came in; 4096 */
+  uint32_t delivery;      /* TRACER_DELIVER_* */
+  uint32_t flags;         /* TRACER_VERTEX_* */
 } tracer_vertex_options_t;
 #define TRACER_VERTEX_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_vertex_options_t)
 
@@ -250,7 +270,8 @@ TRACER_API tracer_status_t tracer_wait_subscribers(tracer_vertex_t* vertex, size
  *  Cost: one block and O(subscribers); no malloc once warm.
  *  Returns TRACER_LAGGED, which is not a failure, when a subscriber had no room.
  *  Fails: TRACER_TIMEOUT, naming the subscriber, when a waiting publisher finds no room. Nobody
- *  got the value then, so a retry is safe. */
+ *  got the value then, so a retry is safe. The same holds for a refusal by the vertex's handlers,
+ *  for TRACER_BACKPRESSURE from a reliable history, and for TRACER_NOT_FOUND once it is retired. */
 TRACER_API tracer_status_t tracer_publish(tracer_vertex_t* vertex, const void* data, size_t len);
 
 /** Lends `len` uninitialised bytes, aligned for any C type, to fill and publish in place.
@@ -265,6 +286,28 @@ TRACER_API tracer_status_t tracer_loan_publish(tracer_loan_t** loan, size_t len)
 /** Returns an unpublished loan and nulls `*loan`. */
 TRACER_API void tracer_loan_drop(tracer_loan_t** loan);
 
+/** Publishes a value that the caller holds, from any node, without copying it. The caller keeps its
+ *  reference. A POINT is a branch write, as for tracer_publish_tlv. */
+TRACER_API tracer_status_t tracer_publish_value(tracer_vertex_t* vertex,
+                                                const tracer_value_t* value);
+
+/** Publishes a copy of one whole TLV of any type, without its trailer. Unless the vertex has
+ *  on_read or on_write, a structured POINT is a branch write: POINT{NAME, [VALUE], POINT...}, named
+ *  for the vertex, whose VALUEs go to the vertices that it names, which are created if need be. */
+TRACER_API tracer_status_t tracer_publish_tlv(tracer_vertex_t* vertex, const void* frame,
+                                              size_t len);
+
+/** Publishes the caller's bytes where they are; if they are not aligned for any C type, a copy.
+ *  Ownership: they must not change until `release` has run. It runs exactly once, even on failure,
+ *  on any thread and with no lock held, when nothing uses them any more. It may be NULL. */
+TRACER_API tracer_status_t tracer_publish_borrowed(tracer_vertex_t* vertex, const void* data,
+                                                   size_t len, void (*release)(void* ctx),
+                                                   void* ctx);
+
+/** Publishes `count` spans as one value, copying each once. */
+TRACER_API tracer_status_t tracer_publish_spans(tracer_vertex_t* vertex, const tracer_span_t* spans,
+                                                size_t count);
+
 /** Gives the vertex's own last value. Under a mount it asks that node; in a domain, a vertex with
  *  no value here is read from the members, unless `timeout_ns` is 0.
  *  Ownership: release `*out`.
@@ -276,6 +319,127 @@ TRACER_API tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_
  *  Ownership: release `*out`. */
 TRACER_API tracer_status_t tracer_await(tracer_vertex_t* vertex, int64_t timeout_ns,
                                         const tracer_value_t** out);
+
+/* ---- Owning a vertex: these calls fail with TRACER_INVALID_ARGUMENT under a mount ------------ */
+
+/** Stores a value and wakes tracer_await, but leaves delivering it to tracer_propagate.
+ *  Fails: TRACER_NO_SUCH_FIELD if the vertex stores nothing. */
+TRACER_API tracer_status_t tracer_assign(tracer_vertex_t* vertex, const void* data, size_t len);
+
+#define TRACER_PROPAGATE_FOLDED 0x1U /* as one POINT, which subscribers get as a branch write's */
+
+/** Delivers the vertex's value, then those of the descendants that their TRACER_DELIVER_* selects.
+ *  A vertex with a history delivers each value assigned to it, oldest first. It never waits.
+ *  Cost: O(vertices below it). Returns TRACER_LAGGED as tracer_publish does.
+ *  Fails: TRACER_TYPE_MISMATCH when folding a history, or a value that is not a plain VALUE. */
+TRACER_API tracer_status_t tracer_propagate(tracer_vertex_t* vertex, uint32_t flags);
+
+/** Gives the newest values that the vertex keeps, at most `max`, oldest first.
+ *  Ownership: release the `*count` values. Cost: no allocation. */
+TRACER_API tracer_status_t tracer_history(tracer_vertex_t* vertex, const tracer_value_t** out,
+                                          size_t max, size_t* count);
+
+/** The same for the oldest values, which leave the history and so make room in it. The last value
+ *  can still be read. */
+TRACER_API tracer_status_t tracer_history_take(tracer_vertex_t* vertex, const tracer_value_t** out,
+                                               size_t max, size_t* count);
+
+/** How many values the history has dropped for want of bytes, or refused from a subscription. */
+TRACER_API tracer_status_t tracer_history_lost(tracer_vertex_t* vertex, uint64_t* out);
+
+/** A number that goes up by one with each write, from the first time it is asked for. It wraps, so
+ *  compare it for equality or subtract. */
+TRACER_API tracer_status_t tracer_vertex_sequence(tracer_vertex_t* vertex, uint32_t* out);
+
+/** The application's code on a vertex; any may be NULL. Each is a callback, and a failure that it
+ *  returns goes to whoever asked. `caller` is a peer's subject, and empty for this node. With
+ *  on_write or on_read the vertex stores nothing, and the one left out is TRACER_NOT_FOUND. */
+typedef struct {
+  size_t size;
+  /** Sees each value before it is stored or delivered. */
+  tracer_status_t (*admit)(void* ctx, tracer_span_t caller, const tracer_value_t* value);
+  /** A value that it accepts is then delivered. */
+  tracer_status_t (*on_write)(void* ctx, tracer_span_t caller, const tracer_value_t* value);
+  /** Ownership: the library releases `*out`; see tracer_value_new. */
+  tracer_status_t (*on_read)(void* ctx, tracer_span_t caller, const tracer_value_t** out);
+  /** A peer has written an application field. */
+  void (*on_field_write)(void* ctx, tracer_span_t caller, const char* name,
+                         const tracer_value_t* value);
+  /** A peer that may create the child `name` asks for one of a type other than "stored_value".
+   *  Open it, or return TRACER_NO_SUCH_FIELD for a type that you do not know. */
+  tracer_status_t (*on_create)(void* ctx, tracer_span_t caller, const char* name,
+                               const tracer_value_t* spec);
+  /** Runs exactly once, after the last call, once they are replaced, the vertex is retired or the
+   *  node is closed; only it may free `ctx`. It does not run if setting them fails. */
+  void (*release)(void* ctx);
+} tracer_handlers_t;
+#define TRACER_HANDLERS_INIT TRACER_OPTIONS_INIT_(tracer_handlers_t)
+
+/** Replaces the vertex's handlers; NULL removes them. They stay when the handle is closed. */
+TRACER_API tracer_status_t tracer_set_handlers(tracer_vertex_t* vertex,
+                                               const tracer_handlers_t* handlers, void* ctx);
+
+/* What peers may do with an application field. */
+#define TRACER_FIELD_RW 0U
+#define TRACER_FIELD_RO 1U
+#define TRACER_FIELD_WO 2U /* it keeps no value: writes go to on_field_write */
+
+/** Declares the field that peers reach as `:settings.app.<name>`, or changes its declaration.
+ *  `name` is 1 to 255 bytes. `descriptor`, which may be empty, is TLV pairs for `:schema`. */
+TRACER_API tracer_status_t tracer_field_declare(tracer_vertex_t* vertex, const char* name,
+                                                uint32_t access, const void* descriptor,
+                                                size_t len);
+
+/** Sets a declared field, whatever its access, and tells nobody. The caller keeps its reference. */
+TRACER_API tracer_status_t tracer_field_set(tracer_vertex_t* vertex, const char* name,
+                                            const tracer_value_t* value);
+
+/** Ownership: release `*out`.
+ *  Fails: TRACER_NO_SUCH_FIELD if it is not declared; TRACER_NOT_FOUND if it has no value. */
+TRACER_API tracer_status_t tracer_field_get(tracer_vertex_t* vertex, const char* name,
+                                            const tracer_value_t** out);
+
+#define TRACER_RIGHT_READ 0x01U
+#define TRACER_RIGHT_WRITE 0x02U
+#define TRACER_RIGHT_SUBSCRIBE 0x04U
+#define TRACER_RIGHT_CREATE 0x08U
+#define TRACER_RIGHT_READ_ACL 0x20U
+#define TRACER_RIGHT_WRITE_ACL 0x40U
+
+#define TRACER_ACL_DENY 0x1U
+#define TRACER_ACL_INHERIT 0x2U /* it also applies below the vertex */
+#define TRACER_EVERYONE "EVERYONE@"
+
+typedef struct {
+  const char* subject; /* whom a peer's credentials name, else the peer's name; or everyone */
+  uint32_t rights;     /* TRACER_RIGHT_* */
+  uint32_t flags;      /* TRACER_ACL_* */
+  uint64_t expires_ns; /* since the Unix epoch; 0 is never */
+} tracer_acl_entry_t;
+
+/** Replaces the vertex's access list, for subscriptions in force too. The first live entry with a
+ *  peer's subject and the right decides, the vertex's own before those it inherits. Where there
+ *  are entries and none does, the peer is denied. This node's own calls are never checked. */
+TRACER_API tracer_status_t tracer_set_acl(tracer_vertex_t* vertex,
+                                          const tracer_acl_entry_t* entries, size_t count);
+
+/** Gives the vertex's own entries as the ACL TLV that a peer reads.
+ *  Ownership: release `*out`. Fails: TRACER_NOT_FOUND if it was never given a list. */
+TRACER_API tracer_status_t tracer_get_acl(tracer_vertex_t* vertex, const tracer_value_t** out);
+
+/** Sets the 32-byte Ed25519 public key that peers read as `:identity`. It is only a claim. */
+TRACER_API tracer_status_t tracer_set_identity(tracer_node_t* node, const void* key, size_t len);
+
+/** Calls `fn` with the name of each child of this node's vertex at `path`, shorter names first,
+ *  then in byte order. It lists them as they were when it was called, and `fn` may do anything. */
+TRACER_API tracer_status_t tracer_list(tracer_node_t* node, const char* path,
+                                       void (*fn)(void* ctx, const char* name), void* ctx);
+
+/** Removes the vertex at `path`, if there is one, and all below it, with their values, policies,
+ *  handlers, fields and ACLs. Peers' subscriptions to them end; this node's stay. Their handles
+ *  fail with TRACER_NOT_FOUND until the path is opened again.
+ *  Fails: TRACER_INVALID_PATH for "/". */
+TRACER_API tracer_status_t tracer_retire(tracer_node_t* node, const char* path);
 
 /* ---- Operations on another node: the vertex must be under a mount --------------------------- */
 
@@ -304,6 +468,13 @@ TRACER_API tracer_status_t tracer_wire(tracer_vertex_t* producer, const char* ta
                                        int64_t timeout_ns);
 
 /* ---- Values --------------------------------------------------------------------------------- */
+
+/** Makes a VALUE from a copy of `len` bytes, or any value from a copy of one whole TLV.
+ *  Ownership: release `*out`. */
+TRACER_API tracer_status_t tracer_value_new(tracer_node_t* node, const void* data, size_t len,
+                                            const tracer_value_t** out);
+TRACER_API tracer_status_t tracer_value_from_tlv(tracer_node_t* node, const void* frame, size_t len,
+                                                 const tracer_value_t** out);
 
 /** The payload, aligned for any C type and valid while the value is held. */
 TRACER_API tracer_span_t tracer_value_bytes(const tracer_value_t* value);

@@ -5,6 +5,45 @@
 using namespace tr;
 using namespace tr::capi;
 
+result_t<graph::value_ref_t> capi::make_value(node_t& node, wire::type_t type, bytes_t payload,
+                                              std::uint8_t options) noexcept {
+  const std::size_t limit = node.config().limits.max_value;
+  if (payload.size() > limit) {
+    return std::unexpected(os::fail(status_t::too_large,
+                                    "a value of %zu bytes is over the limit of %zu", payload.size(),
+                                    limit));
+  }
+  const auto header = wire::header_t::of(type, payload.size(), options);
+  const graph::value_t* value = graph::value_t::copy(node.source(), header, payload);
+  if (!value) return std::unexpected(os::out_of_memory());
+  return graph::value_ref_t::adopt(value);
+}
+
+result_t<graph::value_ref_t> capi::make_value(node_t& node, bytes_t frame) noexcept {
+  if (const status_t status = wire::check_tree(frame, node.source()); failed(status)) {
+    return std::unexpected(os::fail(status, "not one whole TLV: %s", status_name(status)));
+  }
+  const wire::tlv_t tlv = wire::reader_t(frame).next();
+  return make_value(node, tlv.header.type, tlv.body(), tlv.header.stripped().options);
+}
+
+tracer_status_t tracer_value_new(tracer_node_t* handle, const void* data, size_t len,
+                                 const tracer_value_t** out) {
+  if (out) *out = nullptr;
+  if (!handle || (!data && len != 0) || !out) return null_argument(__func__);
+  return with_node(handle, [&](node_t& node) {
+    return give(make_value(node, wire::type_t::value, bytes_at(data, len)), out);
+  });
+}
+
+tracer_status_t tracer_value_from_tlv(tracer_node_t* handle, const void* frame, size_t len,
+                                      const tracer_value_t** out) {
+  if (out) *out = nullptr;
+  if (!handle || (!frame && len != 0) || !out) return null_argument(__func__);
+  return with_node(handle,
+                   [&](node_t& node) { return give(make_value(node, bytes_at(frame, len)), out); });
+}
+
 tracer_span_t tracer_value_bytes(const tracer_value_t* value) {
   const bytes_t payload = value ? from_c(value).payload() : bytes_t();
   return {payload.data(), payload.size()};

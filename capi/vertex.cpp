@@ -13,31 +13,70 @@ const char* tracer_vertex::path_text() noexcept {
 void tracer_vertex::destroy() noexcept {
   if (node->state() == node_t::state_t::inherited) return;
   const node_ref_t last = std::move(node);
-  if (!local) remote().~remote_t();
-  mem::destroy(last->source(), this, local ? 0 : sizeof(remote_t));
+  if (local) last->graph().let_go(*local);
+  if (has_tail) tail().~tail_t();
+  mem::destroy(last->source(), this, has_tail ? sizeof(tail_t) : 0);
+}
+
+status_t capi::explain(tracer_vertex& handle, status_t status) noexcept {
+  if (!failed(status)) return status;
+  if (status == status_t::backpressure) return os::out_of_memory();
+  if (handle.local->is(graph::vertex_t::kRetired)) {
+    return os::fail(status_t::not_found, "%s has been retired", handle.path_text());
+  }
+  return os::fail(status, "%s refused: %s", handle.path_text(), tracer_status_name(to_c(status)));
 }
 
 namespace {
 
-tracer_vertex* open_remote(node_t& node, net::peer_ref_t peer, bytes_t key,
-                           std::int64_t wait_ns) noexcept {
-  using remote_t = tracer_vertex::remote_t;
-  graph::origin_ref_t path = graph::origin_t::make(node.source(), key);
-  if (!path) return nullptr;
-  auto* handle =
-      mem::create_with<tracer_vertex>(node.source(), sizeof(remote_t), node, nullptr, wait_ns);
-  if (handle) new (&handle->remote()) remote_t{std::move(peer), std::move(path)};
-  return handle;
+using policy_t = std::optional<graph::vertex_policy_t>;
+
+result_t<policy_t> read_policy(const tracer_vertex_options_t& options) noexcept {
+  const auto refuse = [](const char* cause) {
+    return std::unexpected(os::fail(status_t::invalid_argument, "bad vertex options: %s", cause));
+  };
+  if ((options.retention | options.depth | options.history_bytes | options.share_threshold |
+       options.delivery | options.flags) == 0) {
+    return std::nullopt;
+  }
+  graph::vertex_policy_t policy;
+  policy.ring_reliable = (options.flags & TRACER_VERTEX_RELIABLE) != 0;
+  policy.open_for_creation = (options.flags & TRACER_VERTEX_PEERS_CREATE) != 0;
+  if (options.retention > TRACER_RETAIN_N || options.delivery > TRACER_DELIVER_EXPLICIT ||
+      (options.flags & ~(TRACER_VERTEX_RELIABLE | TRACER_VERTEX_PEERS_CREATE)) != 0) {
+    return refuse("an unknown retention, delivery mode or flag");
+  }
+  if (options.retention == TRACER_RETAIN_N) {
+    if (options.depth == 0 || options.depth > graph::vertex_policy_t::kMaxDepth) {
+      return refuse("TRACER_RETAIN_N needs a depth of 1 to 16777216");
+    }
+    policy.retention = graph::retention_t::n;
+    policy.depth = options.depth;
+  } else if (options.depth != 0 || options.history_bytes != 0 || policy.ring_reliable) {
+    return refuse("depth, history_bytes and TRACER_VERTEX_RELIABLE need TRACER_RETAIN_N");
+  }
+  if (options.retention == TRACER_RETAIN_NONE) policy.retention = graph::retention_t::none;
+  if (options.history_bytes != 0) policy.ring_bytes = options.history_bytes;
+  if (options.share_threshold != 0) policy.share_threshold_bytes = options.share_threshold;
+  policy.delivery_mode = static_cast<graph::delivery_mode_t>(options.delivery);
+  return policy;
 }
 
 // The handle is drawn first, so that running out of memory leaves the tree as it was.
-tracer_vertex* open_local(node_t& node, bytes_t key, std::int64_t wait_ns) noexcept {
-  auto* handle = mem::create<tracer_vertex>(node.source(), node, nullptr, wait_ns);
+tracer_vertex* open(node_t& node, net::peer_ref_t peer, bytes_t key, std::int64_t wait_ns,
+                    const policy_t& policy) noexcept {
+  using tail_t = tracer_vertex::tail_t;
+  const bool has_tail = peer || wait_ns != 0;
+  auto handle = mem::ref_t<tracer_vertex>::adopt(mem::create_with<tracer_vertex>(
+      node.source(), has_tail ? sizeof(tail_t) : 0, node, wait_ns != 0, has_tail));
   if (!handle) return nullptr;
-  handle->local = node.graph().open(key);
-  if (handle->local) return handle;
-  mem::destroy(node.source(), handle);
-  return nullptr;
+  if (has_tail) new (&handle->tail()) tail_t{wait_ns, {}};
+  if (peer) {
+    handle->remote() = {std::move(peer), graph::origin_t::make(node.source(), key)};
+    return handle->remote().path ? handle.leak() : nullptr;
+  }
+  handle->local = node.graph().open_held(key, policy ? &*policy : nullptr);
+  return handle->local ? handle.leak() : nullptr;
 }
 
 status_t wait_for_local(tracer_vertex& vertex, std::size_t count, std::int64_t deadline,
@@ -86,11 +125,13 @@ tracer_status_t tracer_vertex_open(tracer_node_t* handle, const char* path,
   if (!handle || !path || !out) return null_argument(__func__);
   const auto options = read_options(given, offsetof(tracer_vertex_options_t, wait_ns) + 8);
   if (!options) return to_c(options.error());
+  const result_t<policy_t> policy = read_policy(*options);
+  if (!policy) return to_c(policy.error());
   return with_path(handle, path, [&](node_t& node, bytes_t key) {
     net::peer_ref_t peer = node.router().find_mount(key);
     if (peer && peer->kind == net::peer_t::kind_t::bus) return no_such_peer(path);
-    *out = peer ? open_remote(node, std::move(peer), key, options->wait_ns)
-                : open_local(node, key, options->wait_ns);
+    if (peer && *policy) return under_a_mount("a policy", path);
+    *out = open(node, std::move(peer), key, options->wait_ns, *policy);
     return *out ? status_t::ok : os::out_of_memory();
   });
 }

@@ -5,6 +5,8 @@ namespace {
 
 // The pool is told in steps, so that backlogs seldom touch its shared counter.
 constexpr std::size_t kReserveStep = std::size_t{8} << 10;
+// Holds a remote writer's whole window, however small the pool is.
+constexpr std::size_t kLeastOverdraft = std::size_t{4} << 20;
 
 std::size_t charge(const entry_t& entry) noexcept {
   return entry.value->footprint() + sizeof(entry_t);
@@ -44,8 +46,9 @@ bool backlog_t::offer(entry_t entry, bool stale) noexcept {
     return true;
   }
   // However many writers insist, the node's memory stays bounded.
-  const bool must_queue = entry.has(delivery_t::kMustQueue) &&
-                          pool_.reserved.load(std::memory_order_relaxed) / 2 <= pool_.limit;
+  const bool must_queue =
+      entry.has(delivery_t::kMustQueue) &&
+      pool_.reserved.load(std::memory_order_relaxed) / 2 <= std::max(pool_.limit, kLeastOverdraft);
   const bool superseded = stale && !must_queue && marks_by_path_.find(entry.origin->key());
   if (!superseded && promote_marks(must_queue) && (must_queue || fits(entry.value->footprint())) &&
       enqueue(entry)) {
@@ -131,11 +134,13 @@ entry_t backlog_t::pop() noexcept {
 
 void backlog_t::settle() noexcept {
   const std::size_t spare = reserved_ - bytes();
+  bool wanted = std::exchange(room_wanted_, false);
   if (spare > 2 * kReserveStep || (spare != 0 && bytes() == 0)) {
-    pool_.reserved.fetch_sub(spare, std::memory_order_relaxed);
+    pool_.reserved.fetch_sub(spare);
     reserved_ -= spare;
+    wanted |= pool_.room_wanted.load() && pool_.room_wanted.exchange(false);
   }
-  if (std::exchange(room_wanted_, false)) pool_.on_room();
+  if (wanted) pool_.on_room();
 }
 
 }  // namespace tr::graph

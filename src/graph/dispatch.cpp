@@ -27,9 +27,8 @@ void target_run_t::settle(vertex_t& target, const delivery_t& delivery) noexcept
   const section_t section;
   // Whoever stores in the target last must have found the source unchanged afterwards.
   value_ref_t stored = value_ref_t::retain(delivery.value);
-  while (delivery.vertex && delivery.stored && delivery.vertex->slot.peek() != stored.get()) {
-    value_ref_t newer = delivery.vertex->slot.load();
-    if (!newer || !graph::store(target, *newer, {}, arrival_t::catch_up)) break;
+  while (value_ref_t newer = delivery.value_after(*stored)) {
+    if (!graph::store(target, *newer, {}, arrival_t::catch_up)) break;
     stored = std::move(newer);
   }
   wake_watchers(target, *stored, true);

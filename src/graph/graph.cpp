@@ -11,9 +11,8 @@ using standing_t = vertex_t::standing_t;
 
 bool cover_subtree(mem::block_source_t& source, latch_t& latch, vertex_t& vertex) noexcept {
   if (vertex.standing == standing_t::registered && !latch.cover(vertex)) return false;
-  return for_each_child(source, vertex, [&](vertex_t& child) {
-    return child.is(vertex_t::kQuiet) || cover_subtree(source, latch, child);
-  });
+  return for_each_child(source, vertex,
+                        [&](vertex_t& child) { return cover_subtree(source, latch, child); });
 }
 
 bool arm_latch(graph_t& graph, vertex_t& vertex, edge_t& edge, start_t start) noexcept {
@@ -173,6 +172,14 @@ void graph_t::detach(edge_t& edge) noexcept {
   }
   reclaimer_t::retire(edge);
   hooks_.on_room();
+}
+
+std::size_t graph_t::slot_count(bytes_t key) noexcept {
+  const mem::guard_scope_t lock(guard_);
+  const std::uintptr_t word = deepest(key)->edges.load(std::memory_order_relaxed);
+  if (!key.empty() || word == 0) return 0;
+  edge_table_t* table = edge_table_t::table_in(word);
+  return table ? table->slots().size() : 1;
 }
 
 edge_t* graph_t::edge_at(bytes_t key, std::size_t slot) noexcept {

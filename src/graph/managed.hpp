@@ -19,7 +19,7 @@ enum class arrival_t : std::uint8_t {
 /// Tells those who await the vertex that `value` was written.
 void wake_watchers(const vertex_t& vertex, const value_t& value, bool stored) noexcept;
 
-/// Gives a delivery to the subscriptions on its vertex and, unless that is quiet, on each ancestor.
+/// Gives a delivery to the subscriptions on its vertex and on each ancestor.
 void fan_out(delivery_t& delivery) noexcept;
 
 /// Delivers what was assigned to the vertex's ring, oldest first. Returns how many more assigned

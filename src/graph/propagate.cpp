@@ -23,12 +23,12 @@ bool select_below(const vertex_t& parent, selection_t& selection) noexcept {
   });
 }
 
-void deliver_current(vertex_t& vertex, std::uint8_t traits, bool& lagged) noexcept {
+void deliver_current(vertex_t& vertex, bool& lagged) noexcept {
   vertex.clear(vertex_t::kPending);
   if (policy_of(vertex).retention == retention_t::n) {
-    if (deliver_ring(vertex, traits, lagged) != 0) lagged = true;
+    if (deliver_ring(vertex, 0, lagged) != 0) lagged = true;
   } else if (const value_ref_t value = vertex.slot.load()) {
-    delivery_t delivery(*value, vertex, traits);
+    delivery_t delivery(*value, vertex);
     delivery.epoch = reclaimer_t::epoch();
     fan_out(delivery);
     lagged |= delivery.lagged;
@@ -53,8 +53,7 @@ void fold(const vertex_t& vertex, std::span<selected_t>& rest, wire::writer_t& o
   }
 }
 
-status_t deliver_folded(graph_t& graph, std::span<selected_t> selection,
-                        std::uint8_t traits) noexcept {
+status_t deliver_folded(graph_t& graph, std::span<selected_t> selection) noexcept {
   for (selected_t& selected : selection) {
     selected.value = selected.vertex->slot.load();
     if (policy_of(*selected.vertex).retention == retention_t::n ||
@@ -73,14 +72,14 @@ status_t deliver_folded(graph_t& graph, std::span<selected_t> selection,
 
   wire::key_t key;
   top.append_key(key);
-  branch_write_t branch(graph, *tree, {}, traits);
+  branch_write_t branch(graph, *tree, {}, 0);
   const status_t status = branch.prepare(key.bytes(), {}, branch_write_t::missing_t::refuse);
   return failed(status) ? status : branch.notify();
 }
 
 }  // namespace
 
-status_t graph_t::propagate(vertex_t& vertex, bool folded, std::uint8_t traits) noexcept {
+status_t graph_t::propagate(vertex_t& vertex, bool folded) noexcept {
   const section_t section;
   if (is_handler(vertex)) return status_t::no_such_field;
   selection_t selection(source_);
@@ -94,7 +93,7 @@ status_t graph_t::propagate(vertex_t& vertex, bool folded, std::uint8_t traits) 
   if (folded) {
     // Marks are cleared before values are read, so an assign meanwhile keeps its own.
     for (selected_t& each : selection) each.goes_first = each.vertex->clear(vertex_t::kPending);
-    const status_t status = deliver_folded(*this, {selection.data(), selection.size()}, traits);
+    const status_t status = deliver_folded(*this, {selection.data(), selection.size()});
     for (const selected_t& each : selection) {
       if (failed(status) && each.goes_first) each.vertex->set(vertex_t::kPending);
     }
@@ -103,7 +102,7 @@ status_t graph_t::propagate(vertex_t& vertex, bool folded, std::uint8_t traits) 
   bool lagged = false;
   for (const bool first : {true, false}) {
     for (const selected_t& each : selection) {
-      if (each.goes_first == first) deliver_current(*each.vertex, traits, lagged);
+      if (each.goes_first == first) deliver_current(*each.vertex, lagged);
     }
   }
   return lagged ? status_t::lagged : status_t::ok;

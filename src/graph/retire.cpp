@@ -68,11 +68,6 @@ void graph_t::hold(vertex_t& vertex) noexcept {
   vertex.hold();
 }
 
-void graph_t::hold_for_good(vertex_t& vertex) noexcept {
-  const mem::guard_scope_t lock(guard_);
-  vertex.holders = vertex_t::kHeldForGood;
-}
-
 void graph_t::let_go(vertex_t& vertex) noexcept {
   const section_t section;
   const mem::guard_scope_t lock(guard_);
@@ -93,18 +88,15 @@ status_t graph_t::retire(bytes_t key) noexcept {
     if (!key.empty() || !top->is_visible()) return status_t::ok;
 
     mem::vector_t<vertex_t*> vertices(source_);
-    status_t status = status_t::ok;
+    bool listed = true;
     for_each_vertex(*top, [&](vertex_t& vertex) {
-      if (failed(status) || !vertex.is_visible()) return;
-      bool listed = vertices.push_back(&vertex);
+      if (!vertex.is_visible()) return;
+      listed = listed && vertices.push_back(&vertex);
       for_each_edge(vertex, [&](edge_t& edge) {
-        listed =
-            listed && edges.reserve_more(1) && edges.push_back(mem::ref_t<edge_t>::retain(&edge));
+        listed = listed && edges.push_back(mem::ref_t<edge_t>::retain(&edge));
       });
-      if (!listed) status = status_t::backpressure;
-      if (vertex.is(vertex_t::kQuiet) && !top->is(vertex_t::kQuiet)) status = status_t::in_use;
     });
-    if (failed(status)) return status;
+    if (!listed) return status_t::backpressure;
 
     // Children first, so that none is left visible without the entries it inherits.
     for (std::size_t index = vertices.size(); index-- > 1;) {

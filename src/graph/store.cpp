@@ -83,9 +83,8 @@ void wake_watchers(const vertex_t& vertex, const value_t& value, bool stored) no
 
 void fan_out(delivery_t& delivery) noexcept {
   const section_t section;
-  const bool quiet = delivery.vertex->is(vertex_t::kQuiet);
   target_run_t targets;
-  for (const vertex_t* at = delivery.vertex; at; at = quiet ? nullptr : at->parent) {
+  for (const vertex_t* at = delivery.vertex; at; at = at->parent) {
     for_each_edge(*at, [&](edge_t& edge) {
       if (!edge.is(edge_t::kWatcher)) call_edge(section.running(), edge, delivery, targets);
     });
@@ -140,13 +139,6 @@ value_t* allocate_for(const vertex_t& vertex, mem::block_source_t& source,
   return value_t::allocate(source, size);
 }
 
-void graph_t::store_quietly(vertex_t& vertex, const value_t& value) noexcept {
-  vertex.set(vertex_t::kQuiet);
-  value.retain();
-  delivery_t delivery(value, vertex);
-  (void)publish_managed(vertex, delivery, {});
-}
-
 status_t assign(vertex_t& vertex, const value_t& value) noexcept {
   const section_t section;
   if (is_handler(vertex) || policy_of(vertex).retention == retention_t::none) {
@@ -191,6 +183,12 @@ result_t<value_ref_t> read(const vertex_t& vertex, bytes_t caller) noexcept {
   if (failed(read.status)) return std::unexpected(read.status);
   if (!read.result) return std::unexpected(status_t::not_found);
   return std::move(read.result);
+}
+
+bool makes_children(const vertex_t& vertex) noexcept {
+  const section_t section;
+  const handlers_t* handlers = handlers_of(vertex);
+  return handlers && handlers->on_create.fn;
 }
 
 status_t create_child(const vertex_t& vertex, std::string_view name, const value_t& spec,

@@ -1,4 +1,6 @@
 core_sources += files(
+  'acl_field.cpp',
+  'children_field.cpp',
   'extensions.cpp',
   'feed.cpp',
   'feed_send.cpp',
@@ -22,6 +24,7 @@ core_sources += files(
   'router.cpp',
   'router_subscriptions.cpp',
   'send_guard.cpp',
+  'settings_field.cpp',
   'stand_in.cpp',
   'stream_queue.cpp',
   'stream_reader.cpp',

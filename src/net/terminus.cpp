@@ -1,11 +1,16 @@
 #include "terminus.hpp"
 
+#include <tracer/graph/branch_write.hpp>
 #include <tracer/graph/dispatch.hpp>
+#include <tracer/graph/thunk.hpp>
 #include <tracer/net/inbound_write.hpp>
+
+#include "mount_vertices.hpp"
 
 namespace tr::net {
 namespace {
 
+using graph::right_t;
 using wire::op_t;
 using level_mode_t = wire::level_t::mode_t;
 
@@ -71,50 +76,62 @@ terminus_t::answer_t terminus_t::run(levels_t field) noexcept {
     return on_subscribers(field, found.vertex != nullptr);
   }
   if (!found.vertex) return refuse(status_t::not_found);
-  if (request_.op == op_t::await) return request_.field ? refuse(status_t::no_such_field) : await();
-  if (field.empty()) return read(*found.vertex);
-  if (request_.op == op_t::write && !request_.argument) return refuse(status_t::type_mismatch);
-  if (request_.op == op_t::read && field.size() == 1 && field[0].name == "children" &&
-      field[0].mode != level_mode_t::indexed) {
-    return result([&](wire::writer_t& out) { graph_.write_children(*found.vertex, out); });
-  }
+  if (request_.op == op_t::await && request_.field) return refuse(status_t::no_such_field);
+  if (!field.empty()) return on_field(field, *found.vertex);
+  if (!may(*found.vertex, right_t::read)) return refuse(status_t::denied);
+  return request_.op == op_t::await ? await() : read(*found.vertex);
+}
+
+terminus_t::answer_t terminus_t::on_field(levels_t field, graph::vertex_t& vertex) noexcept {
+  if (is_write() && !request_.argument) return refuse(status_t::type_mismatch);
+  const std::string_view name = field[0].name;
+  if (name == "children") return on_children(field, vertex);
+  if (name == "schema") return on_schema(field, vertex);
+  if (name == "settings") return on_settings(field, vertex);
+  if (name == "identity") return on_identity(field);
+  if (name == "acl") return on_acl(field, vertex);
   return refuse(status_t::no_such_field);
 }
 
+graph::value_ref_t terminus_t::copy_argument() noexcept {
+  if (request_.argument.header.length > router_.limits().max_value) return {};
+  return graph::value_ref_t::adopt(take_value(peer_.source, request_.argument, nullptr));
+}
+
 terminus_t::answer_t terminus_t::result_of(const wire::writer_t& out) noexcept {
-  if (!out.ok()) return refuse(status_t::backpressure);
-  auto value = graph::value_ref_t::adopt(
-      take_value(peer_.source, wire::reader_t(out.bytes()).next(), nullptr));
-  if (!value) return refuse(status_t::backpressure);
-  return outcome_t{.result = std::move(value)};
+  return outcome_of(out, peer_.source);
 }
 
 terminus_t::answer_t terminus_t::read(const graph::vertex_t& vertex) noexcept {
-  if (seed_.kind != seed_t::kind_t::own_value) {
+  if (seed_.kind != seed_t::kind_t::own_value && !graph::is_handler(vertex)) {
     wire::writer_t branch(peer_.source, peer_.max_frame);
-    if (graph_.write_branch(vertex, branch)) return result_of(branch);
+    if (graph_.write_branch(vertex, branch, peer_.subject())) return result_of(branch);
   }
-  graph::value_ref_t value = vertex.slot.load();
-  if (!value) return refuse(status_t::not_found);
-  return outcome_t{.result = std::move(value)};
+  return answer_with(graph::read(vertex, peer_.subject()));
 }
 
-result_t<graph::vertex_t*> terminus_t::create() noexcept {
-  if (!may(rights_t::write) || !inbound_write_t::is_awaited(peer_, request_.dst) ||
-      router_.find_mount(request_.dst)) {
-    return std::unexpected(status_t::not_found);
-  }
+bool terminus_t::is_invited(bytes_t key) noexcept {
+  return (inbound_write_t::is_awaited(peer_, key) || graph_.is_open_for_creation(key)) &&
+         !router_.find_mount(key);
+}
+
+status_t terminus_t::check_creation(bytes_t key) noexcept {
+  const bool may_create = may(rights_t::admin) ? !router_.find_mount(key) : is_invited(key);
+  return may_create && graph_.allows_creating(peer_.subject(), key) ? status_t::ok
+                                                                    : status_t::denied;
+}
+
+result_t<graph::vertex_t*> terminus_t::create(bytes_t key) noexcept {
   // Ancestors count too, or one write could make hundreds of vertices for the price of one.
-  const std::size_t missing = std::max<std::size_t>(graph_.count_missing(request_.dst), 1);
-  graph::vertex_t* vertex =
-      is_below(peer_.vertices_created + missing - 1) ? graph_.open(request_.dst) : nullptr;
+  const std::size_t missing = std::max<std::size_t>(graph_.count_missing(key), 1);
+  graph::vertex_t* vertex = has_quota(missing) ? graph_.open(key) : nullptr;
   if (!vertex) return std::unexpected(status_t::backpressure);
   peer_.vertices_created += missing;
   return vertex;
 }
 
 terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noexcept {
-  using graph::delivery_t;
+  const bytes_t key = request_.dst;
   if (router_.has_stopped()) return refuse(status_t::link_down);
   if (!request_.argument) {
     return refuse(found.registered ? status_t::type_mismatch : status_t::not_found);
@@ -123,29 +140,69 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   if (request_.argument.header.length > router_.limits().max_value) {
     return refuse(status_t::backpressure);
   }
-  const result_t<graph::vertex_t*> vertex = found.registered ? found.vertex : create();
-  if (!vertex) return refuse(vertex.error());
-  const graph::value_t* value = take_value(peer_.source, request_.argument, block_);
+  const bool is_branch = graph::branch_write_t::is_branch(request_.argument.header, found.vertex);
+  const bool exists = is_branch ? found.vertex != nullptr : found.registered;
+  if (!exists && !is_invited(key)) return refuse(status_t::not_found);
+  if (!graph_.allows(peer_.subject(), key, right_t::write) ||
+      (!exists && failed(check_creation(key)))) {
+    return refuse(status_t::denied);
+  }
+  if (is_branch) return write_branch(exists);
+
+  const std::size_t threshold = block_ && exists
+                                    ? graph::policy_of(*found.vertex).share_threshold_bytes
+                                    : config_t::kShareThresholdBytes;
+  auto value =
+      graph::value_ref_t::adopt(take_value(peer_.source, request_.argument, block_, threshold));
   if (!value) return refuse(status_t::backpressure);
+  const result_t<graph::vertex_t*> vertex = exists ? found.vertex : create(key);
+  if (!vertex) return refuse(vertex.error());
 
   const inbound_write_t inbound(peer_, seed_);
-  delivery_t delivery(*value, **vertex, inbound.traits());
+  graph::delivery_t delivery(*value.leak(), **vertex, inbound.traits());
   delivery.lost = inbound.lost();
-  graph::publish(**vertex, delivery);
-  const bool held = inbound.hold_reply(return_address_t::of(request_), **vertex, delivery.size);
+  const status_t status = graph::publish(**vertex, delivery, peer_.subject());
+  return failed(status) ? refuse(status) : acknowledge(inbound, **vertex);
+}
+
+terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
+  using graph::branch_write_t;
+  const graph::value_ref_t tree = copy_argument();
+  if (!tree) return refuse(status_t::backpressure);
+  // The addressed vertex is counted as a step, and its ancestors here.
+  std::size_t missing =
+      exists ? 0 : std::max<std::size_t>(graph_.count_missing(request_.dst), 1) - 1;
+  auto gate = [&](branch_write_t::step_t& step) {
+    const graph::graph_t::found_t found = graph_.find(step.key);
+    if (!found.vertex && !has_quota(++missing)) {
+      step.status = status_t::backpressure;
+    } else if (step.has_value && (!graph_.allows(peer_.subject(), step.key, right_t::write) ||
+                                  (!found.registered && failed(check_creation(step.key))))) {
+      step.status = status_t::denied;
+    }
+  };
+
+  const inbound_write_t inbound(peer_, seed_);
+  branch_write_t branch(graph_, *tree, peer_.subject(), inbound.traits());
+  status_t status = branch.prepare(request_.dst, graph::thunk(gate));
+  if (failed(status)) return refuse(status);
+  graph::vertex_t* top = graph_.find(request_.dst).vertex;
+  if (top) peer_.vertices_created += missing;
+  status = branch.store();
+  (void)branch.notify(inbound.lost());
+  return failed(status) || !top ? refuse(status) : acknowledge(inbound, *top);
+}
+
+terminus_t::answer_t terminus_t::acknowledge(const inbound_write_t& inbound,
+                                             const graph::vertex_t& vertex) noexcept {
+  const bool held =
+      inbound.hold_reply(return_address_t::of(request_), vertex, request_.argument.header.length);
   return held ? answer_t() : outcome_t{};
 }
 
 terminus_t::answer_t terminus_t::await() noexcept {
-  constexpr std::uint64_t kDefaultTimeout = 1'000'000'000;
-  const std::uint64_t timeout = request_.argument.is(wire::type_t::value)
-                                    ? wire::load_any(request_.argument.body())
-                                    : kDefaultTimeout;
-  if (timeout == 0) return refuse(status_t::timeout);
-  const instant_t deadline =
-      now_ + static_cast<instant_t>(std::min<std::uint64_t>(timeout, kNever / 2));
-  const status_t status =
-      peer_.replies.send_on_write(return_address_t::of(request_), request_.dst, deadline);
+  const status_t status = peer_.replies.send_on_write(return_address_t::of(request_), request_.dst,
+                                                      await_deadline(request_, now_));
   return failed(status) ? refuse(status) : answer_t();
 }
 

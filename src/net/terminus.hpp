@@ -1,9 +1,12 @@
 #pragma once
 
+#include <tracer/graph/acl.hpp>
 #include <tracer/net/router.hpp>
 #include <tracer/wire/field.hpp>
 
 namespace tr::net {
+
+class inbound_write_t;
 
 /// Carries out one request that ends at this node, and replies. It runs on the receiving thread,
 /// inside a section and with no guard.
@@ -20,6 +23,13 @@ class terminus_t {
   using levels_t = std::span<const wire::level_t>;
 
   static answer_t refuse(status_t status) noexcept { return outcome_t{status, {}}; }
+  static answer_t answer_with(result_t<graph::value_ref_t> value) noexcept {
+    return value ? outcome_t{.result = std::move(*value)} : refuse(value.error());
+  }
+  static bool is_scalar(const wire::level_t& level) noexcept {
+    return level.mode == wire::level_t::mode_t::scalar;
+  }
+  [[nodiscard]] bool is_write() const noexcept { return request_.op == wire::op_t::write; }
   /// The TLV that `write` makes, as a result.
   template <class Write>
   answer_t result(Write write) noexcept {
@@ -30,6 +40,9 @@ class terminus_t {
   answer_t result_of(const wire::writer_t& out) noexcept;
 
   [[nodiscard]] bool may(rights_t rights) const noexcept { return peer_.rights >= rights; }
+  [[nodiscard]] bool may(const graph::vertex_t& vertex, graph::right_t right) const noexcept {
+    return graph::allows(peer_.subject(), vertex, right);
+  }
   [[nodiscard]] bool is_below(std::size_t used) const noexcept {
     return peer_.is_member() || used < router_.limits().max_per_peer;
   }
@@ -37,8 +50,33 @@ class terminus_t {
   answer_t run(levels_t field) noexcept;
   answer_t read(const graph::vertex_t& vertex) noexcept;
   answer_t write(const graph::graph_t::found_t& found) noexcept;
-  result_t<graph::vertex_t*> create() noexcept;
+  answer_t write_branch(bool exists) noexcept;
+  answer_t acknowledge(const inbound_write_t& inbound, const graph::vertex_t& vertex) noexcept;
   answer_t await() noexcept;
+
+  /// Whether the application has invited peers to create the vertex at `key`.
+  [[nodiscard]] bool is_invited(bytes_t key) noexcept;
+  [[nodiscard]] status_t check_creation(bytes_t key) noexcept;
+  [[nodiscard]] bool has_quota(std::size_t vertices) const noexcept {
+    return is_below(peer_.vertices_created + vertices - 1);
+  }
+  result_t<graph::vertex_t*> create(bytes_t key) noexcept;
+  /// The request's payload as a value of its own; nothing if it is too large or memory ran out.
+  graph::value_ref_t copy_argument() noexcept;
+
+  answer_t on_field(levels_t field, graph::vertex_t& vertex) noexcept;
+  /// Whether the peer may write one of the vertex's fields.
+  [[nodiscard]] bool may_change(const graph::vertex_t& vertex,
+                                graph::right_t right) const noexcept {
+    return may(rights_t::write) && may(vertex, right);
+  }
+  answer_t on_children(levels_t field, const graph::vertex_t& vertex) noexcept;
+  answer_t create_child(const graph::vertex_t& parent) noexcept;
+  answer_t on_schema(levels_t field, const graph::vertex_t& vertex) noexcept;
+  answer_t on_settings(levels_t field, const graph::vertex_t& vertex) noexcept;
+  answer_t on_app_field(levels_t name, const graph::vertex_t& vertex) noexcept;
+  answer_t on_identity(levels_t field) noexcept;
+  answer_t on_acl(levels_t field, graph::vertex_t& vertex) noexcept;
 
   answer_t on_subscribers(levels_t field, bool exists) noexcept;
   answer_t read_subscribers(const wire::level_t& level) noexcept;

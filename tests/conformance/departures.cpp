@@ -35,6 +35,9 @@ std::vector<departure_t> departures() {
 
 bool has_feature(std::string_view need) {
   constexpr auto kFeatures = std::to_array<std::string_view>({
+      "acl",
+      "app_fields",
+      "identity",
       "link_state",
       "peer_named",
       "route_eviction",
@@ -45,11 +48,6 @@ bool has_feature(std::string_view need) {
   return std::ranges::count(kFeatures, need) != 0;
 }
 
-std::vector<ending_t> early_endings() {
-  return {
-      {"branch", 3, "branch writes"},
-      {"subscribe-subtree", 14, "branch writes"},
-  };
-}
+std::vector<ending_t> early_endings() { return {}; }
 
 }  // namespace tr::test

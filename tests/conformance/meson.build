@@ -13,7 +13,7 @@ if get_option('tcp').allowed()
       dependencies: [tracer_dep, test_support], override_options: test_options),
     dependencies: [tracer_dep, test_support, dependency('threads')])
 
-  test('transcripts', executable('transcripts_test', 'transcripts_test.cpp', 'departures.cpp',
+  test('transcripts', executable('transcripts_test', 'transcripts_test.cpp', 'departures.cpp', 'owner.cpp',
     dependencies: [test_node, json_for_tests], override_options: 'optimization=0'),
     env: conformance_env + {'TRACER_RUNTIME_DIR': meson.current_build_dir() / 'transcripts'},
     suite: 'conformance', timeout: 120)

@@ -3,6 +3,7 @@
 #include "conformance/data.hpp"
 #include "conformance/departures.hpp"
 #include "conformance/node.hpp"
+#include "conformance/owner.hpp"
 #include "support/v1.hpp"
 
 // Plays recorded conversations against real nodes, over TCP on loopback, with admin rights.
@@ -16,7 +17,6 @@ constexpr const char* kAdmin = "?allow=admin";
 // A step that expects nothing is settled by a round trip where it can be; this covers the rest.
 constexpr auto kSilence = 70ms;
 
-// `tracer.h` publishes plain VALUEs only.
 std::string payload_of(const std::string& digits) {
   const v1::parts_t tlv = v1::split(hex(digits)).at(0);
   assert_bytes_equal(tlv.whole, v1::value(tlv.body));
@@ -86,7 +86,7 @@ class player_t {
   }
 
   void start_node(const std::string& name, const json_t& description) {
-    require_only(description, {"vertices", "links"});
+    require_only(description, {"vertices", "links", "identity", "enforce_acl"});
     std::size_t max_frame = 0;
     for (const json_t& link : description.at("links"))
       max_frame = link.value("max_frame", max_frame);
@@ -94,10 +94,10 @@ class player_t {
 
     for (const json_t& vertex : description.at("vertices")) {
       // A peer cannot tell a stream from a stored value, so the role does not matter.
-      require_only(vertex, {"path", "role", "value"});
-      node.vertex(vertex.at("path"));
-      if (vertex.contains("value")) node.publish(vertex.at("path"), payload_of(vertex.at("value")));
+      require_only(vertex, {"path", "role", "value", "fields", "acl"});
+      set_up_vertex(node, vertex);
     }
+    if (description.contains("identity")) set_identity(node, description.at("identity"));
     for (const json_t& link : description.at("links")) {
       assert_true(link.at("kind") == "tcp");
       const std::string mount = link.at("mount");

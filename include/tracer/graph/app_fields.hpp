@@ -8,6 +8,8 @@
 // owner, whom a field's access does not bind.
 namespace tr::graph {
 
+inline constexpr std::size_t kMaxFieldNameBytes = 255;
+
 /// Fails: no_such_field if it is undeclared or barred to `caller`; not_found if it has no value.
 [[nodiscard]] result_t<value_ref_t> read_app_field(const vertex_t& vertex, std::string_view name,
                                                    bytes_t caller) noexcept;

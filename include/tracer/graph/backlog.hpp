@@ -12,6 +12,7 @@ struct backlog_pool_t {
   std::size_t limit;
   hook_t<> on_room;
   std::atomic<std::size_t> reserved{0};
+  std::atomic<bool> room_wanted{false};  ///< by a backlog that another may make room for
 };
 
 /// A queued value. It owns one reference to each of `value` and `origin`.
@@ -65,7 +66,8 @@ class backlog_t {
   [[nodiscard]] bool ask_room(std::size_t bytes) noexcept {
     if (fits(bytes)) return true;
     room_wanted_ = true;
-    return false;
+    pool_.room_wanted.store(true);
+    return fits(bytes);
   }
 
   /// Queues or marks the value, and sets `delivery.lagged` if it did not fit.
@@ -95,7 +97,7 @@ class backlog_t {
   };
 
   [[nodiscard]] std::size_t pool_room() const noexcept {
-    return pool_.limit - std::min(pool_.limit, pool_.reserved.load(std::memory_order_relaxed));
+    return pool_.limit - std::min(pool_.limit, pool_.reserved.load());
   }
   bool enqueue(const entry_t& entry) noexcept;
   bool promote_marks(bool must_queue) noexcept;

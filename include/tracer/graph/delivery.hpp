@@ -28,6 +28,7 @@ struct delivery_t : sample_t {
     kMustQueue = 0x1,    ///< the publisher has waited for room, so no backlog may refuse it
     kFromNetwork = 0x2,  ///< written by a network peer, so not for the domain
     kSnapshot = 0x4,     ///< a stored value, given to a new subscription
+    kStale = 0x8,        ///< queued for later after its vertex had moved on
   };
 
   /// A value written to a vertex of this graph.
@@ -59,6 +60,11 @@ struct delivery_t : sample_t {
   [[nodiscard]] bool is_stale() const noexcept {
     const value_t* current = vertex && stored ? vertex->slot.peek() : nullptr;
     return current != value && current;
+  }
+
+  /// The vertex's value if that is no longer `last`, for whatever must end on the same one.
+  [[nodiscard]] value_ref_t value_after(const value_t& last) const noexcept {
+    return vertex && stored && vertex->slot.peek() != &last ? vertex->slot.load() : value_ref_t();
   }
 
   const vertex_t* vertex = nullptr;

@@ -11,6 +11,9 @@ namespace tr::graph {
 class target_run_t {
  public:
   void store(vertex_t& target, delivery_t& delivery) noexcept {
+    if (&target == delivery.vertex) [[unlikely]] {
+      return;
+    }
     if (!target.is_plain()) [[unlikely]] {
       store_managed(target, delivery);
       return;

@@ -38,12 +38,10 @@ class graph_t {
   [[nodiscard]] vertex_t* open_held(bytes_t key, const vertex_policy_t* policy = nullptr) noexcept;
   /// Keeps a vertex in memory, retired or not, until `let_go`.
   void hold(vertex_t& vertex) noexcept;
-  /// Keeps it for as long as the graph.
-  void hold_for_good(vertex_t& vertex) noexcept;
   void let_go(vertex_t& vertex) noexcept;
 
   /// Removes the vertex at `key`, all below it, and whatever they had. Hold no lock.
-  /// Fails: invalid_path for the root; in_use above a quiet vertex, unless it is quiet itself.
+  /// Fails: invalid_path for the root.
   [[nodiscard]] status_t retire(bytes_t key) noexcept;
 
   struct found_t {
@@ -69,19 +67,18 @@ class graph_t {
   /// The edge in a slot of the vertex at `key`, visible or not. Call it inside a section.
   [[nodiscard]] edge_t* edge_at(bytes_t key, std::size_t slot) noexcept;
 
+  /// One past its highest slot in use.
+  [[nodiscard]] std::size_t slot_count(bytes_t key) noexcept;
+
   /// POINT{POINT{NAME}*}, in key order.
   void write_children(const vertex_t& vertex, wire::writer_t& out) noexcept;
   /// What `reader` may see of the subtree and its values. False, writing nothing, if the vertex has
   /// no visible child.
   bool write_branch(const vertex_t& vertex, wire::writer_t& out, bytes_t reader = {}) noexcept;
 
-  /// Stores a value at one of the library's own vertices, for its own edges only. Hold no lock.
-  void store_quietly(vertex_t& vertex, const value_t& value) noexcept;
-
   /// Delivers the vertex's value, then the descendants' that their modes select; `folded`, as one
   /// POINT. It is lagged if a subscriber had no room.
-  [[nodiscard]] status_t propagate(vertex_t& vertex, bool folded = false,
-                                   std::uint8_t traits = 0) noexcept;
+  [[nodiscard]] status_t propagate(vertex_t& vertex, bool folded = false) noexcept;
 
   // ---- What an owner sets. On a retired vertex each is not_found. ----
 

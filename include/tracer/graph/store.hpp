@@ -29,7 +29,8 @@ namespace tr::graph {
 [[nodiscard]] vertex_policy_t policy_of(const vertex_t& vertex) noexcept;
 [[nodiscard]] bool is_handler(const vertex_t& vertex) noexcept;
 
-/// Has the vertex's handlers make a child of the owner's type. Without any, it is no_such_field.
+[[nodiscard]] bool makes_children(const vertex_t& vertex) noexcept;
+/// Has the vertex's handlers make a child of the owner's type.
 [[nodiscard]] status_t create_child(const vertex_t& vertex, std::string_view name,
                                     const value_t& spec, bytes_t caller) noexcept;
 

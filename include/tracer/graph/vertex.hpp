@@ -25,7 +25,6 @@ class vertex_t {
     kRetired = 0x1,
     kManaged = 0x2,  ///< its extension has a say in each write
     kPending = 0x4,  ///< assigned, and not yet propagated
-    kQuiet = 0x8,    ///< the library's own, which its ancestors' subscriptions do not hear
   };
 
   vertex_t(vertex_t* parent, bytes_t name) noexcept
