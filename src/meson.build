@@ -25,11 +25,12 @@ core_dep = declare_dependency(link_with: core,
 if not core_only
   host_sources = []
   host_args = []
+  host_deps = []
   subdir('links')
   subdir('host')
   host = static_library('tracer-host', host_sources,
     cpp_args: core_args + target_args + host_args,
-    dependencies: core_dep,
+    dependencies: [core_dep, host_deps],
     gnu_symbol_visibility: 'hidden')
   host_dep = declare_dependency(link_with: host, dependencies: core_dep)
 endif

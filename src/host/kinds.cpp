@@ -1,8 +1,10 @@
 #include "host/kinds.hpp"
 
 #include "links/tcp/tcp.hpp"
+#include "links/tls/tls.hpp"
 #include "links/udp/udp.hpp"
 #include "links/unix/unix.hpp"
+#include "links/ws/ws.hpp"
 
 namespace tr::host {
 
@@ -16,6 +18,15 @@ result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
 #endif
 #ifdef TRACER_LINK_UNIX
       &links::kUnix,
+#endif
+#ifdef TRACER_LINK_TLS
+      &links::kTls,
+#endif
+#ifdef TRACER_LINK_WS
+      &links::kWs,
+#endif
+#if defined(TRACER_LINK_WS) && defined(TRACER_LINK_TLS)
+      &links::kWss,
 #endif
   };
   os::message_t known;

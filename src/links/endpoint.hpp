@@ -2,6 +2,7 @@
 
 #include <tracer/net/router.hpp>
 
+#include "links/http.hpp"
 #include "links/url.hpp"
 #include "os/error.hpp"
 #include "os/loop.hpp"
@@ -41,6 +42,8 @@ class endpoint_t : public mem::list_node_t<> {
 
   /// What kind of peer a dialled link leads to; its rights are those of the URL.
   virtual void describe_peer(net::peer_traits_t& /*traits*/) const noexcept {}
+  /// Where the handler of plain HTTP goes, if it can have one.
+  [[nodiscard]] virtual http_slot_t* http_slot() noexcept { return nullptr; }
 
   url_t url;
   net::peer_ref_t mount;

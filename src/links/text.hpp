@@ -23,6 +23,12 @@ inline std::string_view take_until(std::string_view& rest, std::string_view sepa
   return taken;
 }
 
+inline std::string_view trim(std::string_view text) noexcept {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return {text.data(), text.find_last_not_of(kBlanks) + 1};
+}
+
 inline std::optional<net::rights_t> parse_rights(std::string_view word) noexcept {
   if (same_word(word, "read")) return net::rights_t::read;
   if (same_word(word, "write")) return net::rights_t::write;

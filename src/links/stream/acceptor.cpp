@@ -48,7 +48,10 @@ void acceptor_t::on_ready(std::uint32_t /*events*/) noexcept {
     os::descriptor_t client = os::descriptor_t::open(
         [&] { return accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK); });
     if (!client) {
-      if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) rest(errno);
+      // The error comes even when nobody is waiting, so only a first one counts.
+      const int error = accepted == 0 ? errno : 0;
+      if (error == EMFILE || error == ENFILE) on_exhausted();
+      if (error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM) rest(error);
       return;
     }
     resting_ = false;

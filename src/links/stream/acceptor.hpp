@@ -14,6 +14,9 @@ class acceptor_t final : public os::watch_t {
   /// In a round, if it was started.
   void close() noexcept;
 
+  /// Runs when a client is waiting and the process has no descriptor for it.
+  hook_t<> on_exhausted;
+
  private:
   void on_ready(std::uint32_t events) noexcept override;
   void on_timer() noexcept override;

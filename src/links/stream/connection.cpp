@@ -2,14 +2,10 @@
 
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <sys/uio.h>
-
-#include <tracer/net/fwd_builder.hpp>
-#include <tracer/net/ingress.hpp>
 
 #include "links/stream/socket.hpp"
 
-// A connection's life, and its receiving side.
+// A connection's life.
 namespace tr::links {
 
 connection_t::connection_t(context_t& context, os::descriptor_t socket, connection_owner_t& owner,
@@ -37,20 +33,65 @@ void connection_t::attach(net::peer_t& peer) noexcept {
   context_.router.link_up(peer, *this);
 }
 
+void connection_t::start(disposed_t<channel_t> channel) noexcept {
+  channel_ = std::move(channel);
+  context_.loop.schedule(*this, context_.loop.round_start() + context_.handshake_timeout);
+  channel_->start(*this);
+}
+
+void connection_t::admit(const net::peer_traits_t& traits) noexcept {
+  is_identified_ = !traits.subject.empty();
+  owner_.on_admitted(*this, traits);
+}
+
+void connection_t::finish(const char* cause) noexcept {
+  if (has_ended()) return;
+  if (peer_ || !channel_ || !owner_.waits_for_last_words()) {
+    close(cause);
+    return;
+  }
+  // Closing with input unread would reset the connection, and the peer might lose the answer.
+  const mem::guard_scope_t lock(send_guard());
+  finish_cause_ = cause;
+  channel_->say_goodbye();
+  write_out();
+}
+
+void connection_t::refuse(const char* cause) noexcept {
+  if (!has_ended()) was_refused_ = true;
+  finish(cause);
+}
+
+void connection_t::on_handshake_timer() noexcept {
+  // A long answer gets more time for as long as it is being read.
+  const std::size_t unsent = channel_ ? channel_->unsent().size() : 0;
+  if (abort_cause_ || !channel_) {
+    close(abort_cause_ ? abort_cause_ : "it did not introduce itself in time");
+  } else if (!finish_cause_) {
+    channel_->on_deadline();
+  } else if (unsent != 0 && unsent < std::exchange(unsent_then_, unsent)) {
+    context_.loop.schedule(*this, context_.loop.round_start() + context_.handshake_timeout);
+  } else {
+    close(finish_cause_);
+  }
+}
+
 void connection_t::close(const char* cause) noexcept {
   if (std::exchange(closed_, true)) return;
-  if (peer_) {
-    {
-      const mem::guard_scope_t lock(peer_->guard);
+  {
+    const mem::guard_scope_t lock(send_guard());
+    write_out();
+    if (channel_ && !finish_cause_ && queue_.empty()) {
+      channel_->say_goodbye();
       write_out();
-      pace_ = pace_t::broken;
     }
-    context_.router.link_down(*peer_);
+    pace_ = pace_t::broken;
   }
+  if (peer_) context_.router.link_down(*peer_);
   context_.loop.cancel(*this);
   context_.loop.remove(fd());
   context_.loop.at_round_end(*this);
-  owner_.on_closed(*this, cause);
+  owner_.on_closed(*this, finish_cause_ ? finish_cause_ : cause);
 }
 
 void connection_t::on_round_end() noexcept {
@@ -58,65 +99,18 @@ void connection_t::on_round_end() noexcept {
     mem::destroy(context_.router.source(), this);
     return;
   }
-  const mem::guard_scope_t lock(peer_->guard);
+  const mem::guard_scope_t lock(send_guard());
   if (pace_ != pace_t::idle) return;
   write_out();
-  if (queue_.empty()) queue_.reset();
+  if (queued() == 0) drop_buffers();
 }
 
 void connection_t::on_ready(std::uint32_t events) noexcept {
   if (!closed_ && (events & ~EPOLLOUT) != 0) receive();
   if (closed_ || (events & EPOLLOUT) == 0) return;
-  const mem::guard_scope_t lock(peer_->guard);
+  const mem::guard_scope_t lock(send_guard());
   write_out();
-  peer_->pump();
-}
-
-void connection_t::receive() noexcept {
-  // After a large frame, reading only a little past it lets the next land in its own block too.
-  constexpr std::size_t kLargeFrame = std::size_t{32} << 10;
-  constexpr std::size_t kLookAhead = 256;
-  constexpr int kReadsPerRound = 8;
-
-  std::optional<net::ingress_t> ingress;
-  if (peer_) ingress.emplace(*peer_, context_.loop.round_start());
-  const auto sink = [&](bytes_t frame, graph::value_t* block) {
-    expects_large_ = frame.size() >= kLargeFrame;
-    if (ingress) [[likely]] {
-      (*ingress)(frame, block);
-    } else if (!closed_) {
-      owner_.on_greeting(*this, frame);
-      if (peer_) ingress.emplace(*peer_, context_.loop.round_start());
-    }
-  };
-
-  for (int reads = 0; reads < kReadsPerRound && !closed_; ++reads) {
-    const mut_bytes_t landing = reader_.landing();
-    if (!landing.empty()) expects_large_ = reader_.gathered_length() >= kLargeFrame;
-    const mut_bytes_t scratch =
-        expects_large_ ? context_.scratch.first(kLookAhead) : context_.scratch;
-    std::array<iovec, 2> parts{
-        {{landing.data(), landing.size()}, {scratch.data(), scratch.size()}}};
-    const ssize_t result = landing.empty() ? recv(fd(), scratch.data(), scratch.size(), 0)
-                                           : readv(fd(), parts.data(), parts.size());
-    if (result <= 0) {
-      if (result == 0) close("the peer closed the connection");
-      if (result < 0 && errno != EAGAIN && errno != EINTR) close(os::describe_errno(errno));
-      return;
-    }
-    context_.loop.traffic.received = true;
-    close_sends_.store(0, std::memory_order_relaxed);
-
-    const auto size = static_cast<std::size_t>(result);
-    const std::size_t landed = std::min(size, landing.size());
-    if (landed != 0) reader_.landed(landed, sink);
-    const status_t status = reader_.feed(scratch.first(size - landed), sink);
-    if (failed(status)) {
-      close(status == status_t::too_large ? "it sent a frame over the size limit"
-                                          : net::kOutOfMemory);
-    }
-    if (scratch.size() != kLookAhead || size < landing.size() + scratch.size()) return;
-  }
+  if (peer_) peer_->pump();
 }
 
 }  // namespace tr::links

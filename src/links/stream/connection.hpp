@@ -1,19 +1,25 @@
 #pragma once
 
-#include <tracer/net/stream_queue.hpp>
+#include <tracer/net/ingress.hpp>
 #include <tracer/net/stream_reader.hpp>
 
-#include "links/endpoint.hpp"
+#include "links/stream/channel.hpp"
 
 namespace tr::links {
 
 class connection_t;
+struct newcomer_tag_t;
 
 /// Hears from its connections, in a round.
 class connection_owner_t {
  public:
   /// The first frame on a connection that has no peer yet. The owner attaches one, or closes it.
   virtual void on_greeting(connection_t& /*connection*/, bytes_t /*frame*/) noexcept {}
+  /// A channel's handshake has succeeded. The owner attaches a peer, or closes the connection.
+  virtual void on_admitted(connection_t& /*connection*/,
+                           const net::peer_traits_t& /*traits*/) noexcept {}
+  /// Whether a connection that ends in its handshake stays until the peer has read why.
+  [[nodiscard]] virtual bool waits_for_last_words() const noexcept { return false; }
   /// The router has been told. The connection lasts until the end of the round.
   virtual void on_closed(connection_t& connection, const char* cause) noexcept = 0;
 
@@ -25,7 +31,10 @@ class connection_owner_t {
 ///
 /// On an idle link the sender writes at once. When a thread spends most of its time writing, it is
 /// in a burst: frames are appended, the sender writes each full batch, and a timer writes the tail.
-class connection_t final : public net::link_t, public os::watch_t, public mem::list_node_t<> {
+class connection_t final : public net::link_t,
+                           public os::watch_t,
+                           public mem::list_node_t<>,
+                           public mem::list_node_t<newcomer_tag_t> {
  public:
   /// Null, with `errno` set, on failure. This and the next two run in a round.
   static connection_t* open(context_t& context, os::descriptor_t socket, connection_owner_t& owner,
@@ -38,11 +47,44 @@ class connection_t final : public net::link_t, public os::watch_t, public mem::l
 
   [[nodiscard]] net::peer_t* peer() const noexcept { return peer_.get(); }
   [[nodiscard]] int fd() const noexcept { return socket_.get(); }
+  /// Whether it has sent a frame, or shown who it is.
+  [[nodiscard]] bool is_known() const noexcept { return frames_ != 0 || is_identified_; }
+  [[nodiscard]] bool was_refused() const noexcept { return was_refused_; }
+
+  /// Set by a channel whose peer has said that dialling again is no use.
+  bool is_last = false;
+
+  // ---- Channels, in a round ----
+
+  /// Starts the handshake of a new connection, which may close it at once.
+  void start(disposed_t<channel_t> channel) noexcept;
+  void admit(const net::peer_traits_t& traits) noexcept;
+  void deliver(bytes_t frame, graph::value_t* block) noexcept {
+    ++frames_;
+    if (ingress_) [[likely]] {
+      (*ingress_)(frame, block);
+    } else {
+      deliver_first(frame, block);
+    }
+  }
+  /// Closes, but before admission only once the peer has had the channel's last words. `cause`
+  /// lasts as long as the channel.
+  void finish(const char* cause) noexcept;
+  /// The same, for a cause that whoever runs the node should hear of.
+  void refuse(const char* cause) noexcept;
+  [[nodiscard]] bool has_ended() const noexcept { return closed_ || finish_cause_; }
+  [[nodiscard]] mem::guard_t& send_guard() noexcept { return peer_ ? peer_->guard : lone_guard_; }
+  /// With the send guard held.
+  void write_out_for_channel() noexcept;
 
   void send(const net::frame_t& frame) noexcept override;
   void abort(const char* cause) noexcept override;
-  [[nodiscard]] std::size_t queued() const noexcept override { return queue_.size(); }
-  [[nodiscard]] std::uint64_t accepted() const noexcept override { return written_ + queued(); }
+  [[nodiscard]] std::size_t queued() const noexcept override {
+    return queue_.size() + (channel_ ? channel_->unsent().size() : 0);
+  }
+  [[nodiscard]] std::uint64_t accepted() const noexcept override {
+    return written_ + queue_.size();
+  }
   [[nodiscard]] std::uint64_t arrived() const noexcept override;
 
  private:
@@ -56,11 +98,22 @@ class connection_t final : public net::link_t, public os::watch_t, public mem::l
   void on_ready(std::uint32_t events) noexcept override;
   void on_timer() noexcept override;
   void on_round_end() noexcept override;
-  void receive() noexcept;
+  void on_handshake_timer() noexcept;
 
-  // With the peer's guard held.
+  void receive() noexcept;
+  void receive_bare() noexcept;
+  void receive_for_channel() noexcept;
+  [[nodiscard]] bool note_read(ssize_t result) noexcept;
+  void deliver_first(bytes_t frame, graph::value_t* block) noexcept;
+  void watch_for_stall() noexcept;
+  void check_for_stall() noexcept;
+
+  // With the send guard held.
   void send_when_idle() noexcept;
   void write_out() noexcept;
+  [[nodiscard]] ssize_t write_bare() noexcept;
+  [[nodiscard]] ssize_t write_from_channel() noexcept;
+  void drop_buffers() noexcept;
   void on_write_error(int error) noexcept;
   void on_batch_timer() noexcept;
 
@@ -68,11 +121,24 @@ class connection_t final : public net::link_t, public os::watch_t, public mem::l
   os::descriptor_t socket_;
   connection_owner_t& owner_;
   net::peer_ref_t peer_;
+  disposed_t<channel_t> channel_;
   net::stream_reader_t reader_;
+  std::optional<net::ingress_t> ingress_;  ///< while receiving
   bool is_tcp_;
   bool closed_ = false;
   bool expects_large_ = false;
+  bool is_identified_ = false;
+  bool was_refused_ = false;
+  const char* finish_cause_ = nullptr;
+  std::size_t unsent_then_ = SIZE_MAX;  ///< of its last words
 
+  // A frame that has begun must make progress by each check.
+  std::int64_t stall_check_ = os::kNever;
+  std::uint64_t frames_ = 0;
+  std::uint64_t frames_then_ = 0;
+  std::size_t bytes_since_then_ = 0;
+
+  mem::guard_t lone_guard_;  ///< until it has a peer
   net::stream_queue_t queue_;
   pace_t pace_ = pace_t::idle;
   std::uint64_t written_ = 0;
@@ -84,5 +150,8 @@ class connection_t final : public net::link_t, public os::watch_t, public mem::l
   std::int64_t next_checkup_ = os::kNever;
   const char* abort_cause_ = nullptr;
 };
+
+/// Why a `stream_reader_t` failed.
+const char* describe_read_failure(status_t status) noexcept;
 
 }  // namespace tr::links

@@ -60,31 +60,63 @@ void connection_t::send_when_idle() noexcept {
   loop.traffic.time_writing.fetch_add(os::now() - start, std::memory_order_relaxed);
 }
 
+ssize_t connection_t::write_bare() noexcept {
+  std::array<bytes_t, kPiecesPerWrite> pieces;
+  std::array<iovec, kPiecesPerWrite> parts;
+  msghdr message{};
+  message.msg_iov = parts.data();
+  message.msg_iovlen = queue_.gather(pieces);
+  for (std::size_t at = 0; at < message.msg_iovlen; ++at) {
+    parts[at] = {const_cast<std::byte*>(pieces[at].data()), pieces[at].size()};
+  }
+  const ssize_t written = message.msg_iovlen == 1
+                              ? ::send(fd(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
+                              : sendmsg(fd(), &message, MSG_NOSIGNAL);
+  if (written > 0) {
+    queue_.consume(static_cast<std::size_t>(written));
+    written_ += static_cast<std::size_t>(written);
+  }
+  return written;
+}
+
+ssize_t connection_t::write_from_channel() noexcept {
+  const std::size_t before = queue_.size();
+  const bool has_memory = channel_->refill(queue_);
+  written_ += before - queue_.size();
+  if (!has_memory) {
+    errno = ENOMEM;
+    return -1;
+  }
+  const bytes_t unsent = channel_->unsent();
+  const ssize_t written = ::send(fd(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
+  if (written > 0) channel_->consume(static_cast<std::size_t>(written));
+  return written;
+}
+
+// While the socket is blocked its own event does this, and also wakes the backlogs.
+void connection_t::write_out_for_channel() noexcept {
+  if (pace_ != pace_t::blocked) write_out();
+}
+
+void connection_t::drop_buffers() noexcept {
+  queue_.reset();
+  if (channel_) channel_->reset();
+}
+
 void connection_t::write_out() noexcept {
-  while (!queue_.empty()) {
-    std::array<bytes_t, kPiecesPerWrite> pieces;
-    std::array<iovec, kPiecesPerWrite> parts;
-    msghdr message{};
-    message.msg_iov = parts.data();
-    message.msg_iovlen = queue_.gather(pieces);
-    for (std::size_t at = 0; at < message.msg_iovlen; ++at) {
-      parts[at] = {const_cast<std::byte*>(pieces[at].data()), pieces[at].size()};
-    }
-    const ssize_t written = message.msg_iovlen == 1
-                                ? ::send(fd(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
-                                : sendmsg(fd(), &message, MSG_NOSIGNAL);
-    if (written < 0) {
+  if (pace_ == pace_t::broken) return;
+  while (!queue_.empty() || (channel_ && channel_->has_output())) {
+    if ((channel_ ? write_from_channel() : write_bare()) < 0) {
       on_write_error(errno);
       return;
     }
-    queue_.consume(static_cast<std::size_t>(written));
-    written_ += static_cast<std::size_t>(written);
     context_.loop.traffic.sent.store(true, std::memory_order_relaxed);
-    if (is_tcp_ && next_checkup_ == os::kNever) {
+    if (is_tcp_ && peer_ && next_checkup_ == os::kNever) {
       next_checkup_ = os::now() + kCheckupPeriod;
       context_.loop.schedule(*this, next_checkup_);
     }
   }
+  if (finish_cause_) shutdown(fd(), SHUT_WR);
   if (pace_ == pace_t::blocked) {
     pace_ = pace_t::idle;
     congested_ = false;
@@ -101,7 +133,7 @@ void connection_t::on_write_error(int error) noexcept {
     // Its last frames, perhaps a goodbye, are still to be read; the end of them closes the link.
     pace_ = pace_t::broken;
     congested_ = true;
-    queue_.reset();
+    drop_buffers();
     shutdown(fd(), SHUT_RD);
   } else {
     abort(os::describe_errno(error));
@@ -112,18 +144,26 @@ void connection_t::abort(const char* cause) noexcept {
   if (!abort_cause_) abort_cause_ = cause;
   pace_ = pace_t::broken;
   congested_ = true;
-  queue_.reset();
+  drop_buffers();
   context_.loop.schedule(*this, 0);
 }
 
 std::uint64_t connection_t::arrived() const noexcept {
   if (pace_ == pace_t::broken) return 0;
-  return written_ - std::min<std::uint64_t>(written_, unacknowledged_bytes(fd()));
+  std::uint64_t in_doubt = unacknowledged_bytes(fd());
+  if (channel_) in_doubt = channel_t::most_records_in(in_doubt + channel_->unsent().size());
+  return written_ - std::min(written_, in_doubt);
 }
 
 void connection_t::on_timer() noexcept {
-  const char* cause = "it did not introduce itself in time";
-  if (peer_) {
+  if (!peer_) {
+    on_handshake_timer();
+    return;
+  }
+  if (stall_check_ <= context_.loop.round_start()) check_for_stall();
+  if (closed_) return;
+  const char* cause = nullptr;
+  {
     const mem::guard_scope_t lock(peer_->guard);
     if (pace_ == pace_t::batching) on_batch_timer();
     const std::int64_t time = context_.loop.round_start();
@@ -131,7 +171,7 @@ void connection_t::on_timer() noexcept {
       next_checkup_ = unacknowledged_bytes(fd()) != 0 ? time + kCheckupPeriod : os::kNever;
       if (has_gone_silent(fd())) abort("the peer has stopped answering");
     }
-    context_.loop.schedule(*this, next_checkup_);
+    context_.loop.schedule(*this, std::min(next_checkup_, stall_check_));
     cause = abort_cause_;
   }
   if (cause) close(cause);
@@ -141,7 +181,7 @@ void connection_t::on_batch_timer() noexcept {
   if (std::exchange(accepted_at_timer_, accepted()) == accepted()) {
     pace_ = pace_t::idle;
     close_sends_.store(0, std::memory_order_relaxed);
-    queue_.reset();
+    drop_buffers();
     return;
   }
   write_out();

@@ -18,14 +18,15 @@ bool is_connected_to_itself(int fd) noexcept {
 
 }  // namespace
 
-result_t<endpoint_t*> dialler_t::open(context_t& context, const url_t& url,
-                                      locate_fn locate) noexcept {
+result_t<endpoint_t*> dialler_t::open(context_t& context, const url_t& url, locate_fn locate,
+                                      disposed_t<channel_maker_t> channels) noexcept {
   addresses_t unused;
   const status_t status = locate(url, false, unused);
   if (status == status_t::invalid_argument) return std::unexpected(status);
   auto* dialler = mem::create<dialler_t>(context.router.source(), context, locate);
   if (!dialler) return std::unexpected(os::out_of_memory());
   dialler->url = url;
+  dialler->channels_ = std::move(channels);
   dialler->fault_.format("no answer yet");
   return dialler;
 }
@@ -138,23 +139,44 @@ void dialler_t::on_ready(std::uint32_t /*events*/) noexcept {
 void dialler_t::on_connected() noexcept {
   context_.loop.cancel(*this);
   context_.loop.remove(attempt_.get());
+  disposed_t<channel_t> channel = channels_ ? channels_->make() : nullptr;
+  if (channels_ && !channel) {
+    try_next_address(ENOMEM);
+    return;
+  }
   connection_ = connection_t::open(context_, std::move(attempt_), *this, mount->max_frame);
   if (!connection_) {
     back_off(os::describe_errno(errno));
     return;
   }
+  if (channel) {
+    connection_->start(std::move(channel));
+  } else {
+    on_admitted(*connection_, net::rights_t::none);
+  }
+}
+
+void dialler_t::on_admitted(connection_t& connection,
+                            const net::peer_traits_t& /*traits*/) noexcept {
   began_ = context_.loop.round_start();
-  connection_->attach(*mount);
+  connection.attach(*mount);
   context_.log(was_lost_ ? level_t::warning : level_t::info, "%s %s",
                was_lost_ ? "reconnected to" : "connected to", url.text.data());
 }
 
-void dialler_t::on_closed(connection_t& /*connection*/, const char* cause) noexcept {
+void dialler_t::on_closed(connection_t& connection, const char* cause) noexcept {
   connection_ = nullptr;
   if (closing_) return;
-  was_lost_ = true;
-  if (context_.loop.round_start() - began_ > kLongestPause) pause_ = 0;
-  context_.log(level_t::warning, "lost %s: %s; redialling", url.text.data(), cause);
+  has_given_up_ = connection.is_last;
+  if (connection.peer()) {
+    was_lost_ = true;
+    if (context_.loop.round_start() - began_ > kLongestPause) pause_ = 0;
+    context_.log(level_t::warning, "lost %s: %s%s", url.text.data(), cause,
+                 has_given_up_ ? "" : "; redialling");
+  } else if (connection.was_refused() && was_lost_ &&
+             std::string_view(cause) != last_fault().text()) {
+    context_.log(level_t::warning, "cannot reconnect to %s: %s", url.text.data(), cause);
+  }
   back_off(cause);
 }
 
@@ -167,6 +189,7 @@ void dialler_t::back_off(const char* cause) noexcept {
     context_.log(level_t::info, "cannot reach %s yet: %s", url.text.data(), cause);
   }
   context_.router.link_down(*mount);
+  if (has_given_up_) return;
   pause_ = std::clamp(pause_ * 3 / 2, kFirstPause, kLongestPause);
   context_.loop.schedule(*this, os::now() + pause_);
 }

@@ -9,8 +9,8 @@ namespace tr::links {
 class dialler_t final : public endpoint_t, connection_owner_t, os::watch_t {
  public:
   /// Fails, naming the cause, on a URL that could never be dialled.
-  static result_t<endpoint_t*> open(context_t& context, const url_t& url,
-                                    locate_fn locate) noexcept;
+  static result_t<endpoint_t*> open(context_t& context, const url_t& url, locate_fn locate,
+                                    disposed_t<channel_maker_t> channels = nullptr) noexcept;
   dialler_t(context_t& context, locate_fn locate) noexcept : context_(context), locate_(locate) {}
 
   void start() noexcept override;
@@ -20,6 +20,7 @@ class dialler_t final : public endpoint_t, connection_owner_t, os::watch_t {
  private:
   void on_timer() noexcept override;
   void on_ready(std::uint32_t events) noexcept override;
+  void on_admitted(connection_t& connection, const net::peer_traits_t& traits) noexcept override;
   void on_closed(connection_t& connection, const char* cause) noexcept override;
   void on_round_end() noexcept override;
 
@@ -32,6 +33,7 @@ class dialler_t final : public endpoint_t, connection_owner_t, os::watch_t {
 
   context_t& context_;
   locate_fn locate_;
+  disposed_t<channel_maker_t> channels_;  ///< null for bare frames
   mem::ref_t<lookup_t> lookup_;
   addresses_t addresses_;
   std::size_t next_address_ = 0;
@@ -41,6 +43,7 @@ class dialler_t final : public endpoint_t, connection_owner_t, os::watch_t {
   std::int64_t pause_ = 0;
   bool was_lost_ = false;
   bool closing_ = false;
+  bool has_given_up_ = false;
 
   os::mutex_t fault_mutex_;
   os::message_t fault_;

@@ -6,6 +6,7 @@ namespace tr::links {
 
 void listener_t::start() noexcept {
   for (acceptor_t& acceptor : acceptors) {
+    acceptor.on_exhausted = bind_hook<&listener_t::on_exhausted>(this);
     acceptor.start(context_, bind_hook<&listener_t::on_accepted, os::descriptor_t&>(this));
   }
 }
@@ -24,12 +25,33 @@ void listener_t::close() noexcept {
 void listener_t::on_round_end() noexcept { mem::destroy(context_.router.source(), this); }
 
 void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
-  net::router_t& router = context_.router;
-  if (client_count_ >= context_.max_peers) {
+  if (client_count_ >= context_.max_peers && !shed_newcomer()) {
     context_.log(level_t::warning, "%s refused a client: it has its limit of %u peers",
                  url.text.data(), context_.max_peers);
     return;
   }
+  disposed_t<channel_t> channel = channels ? channels->make() : nullptr;
+  errno = ENOMEM;
+  connection_t* client = channels && !channel
+                             ? nullptr
+                             : connection_t::open(context_, std::move(socket), *this,
+                                                  context_.router.limits().max_frame);
+  if (!client) {
+    context_.log(level_t::warning, "%s refused a client: %s", url.text.data(),
+                 os::describe_errno(errno));
+    return;
+  }
+  clients_.push_back(*client);
+  newcomers_.push_back(*client);
+  ++client_count_;
+  if (channel) {
+    client->start(std::move(channel));
+  } else {
+    on_admitted(*client, rights_);
+  }
+}
+
+void listener_t::on_admitted(connection_t& connection, const net::peer_traits_t& traits) noexcept {
   std::array<char, 24> name{'p'};
   const char* name_end = std::to_chars(&name[1], name.end(), names_used_++).ptr;
   wire::key_t key;
@@ -37,26 +59,45 @@ void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
   const bool named = key.push(as_bytes({name.data(), name_end})) == wire::path_fault_t::none;
 
   const result_t<net::peer_ref_t> peer =
-      named ? router.mount(key.bytes(), net::peer_t::kind_t::accepted, rights_)
+      named ? context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, traits)
             : std::unexpected(status_t::invalid_path);
-  connection_t* client =
-      peer ? connection_t::open(context_, std::move(socket), *this, (*peer)->max_frame) : nullptr;
-  if (!client) {
-    context_.log(level_t::warning, "%s refused a client: %s", url.text.data(),
-                 peer ? os::describe_errno(errno) : status_name(peer.error()));
-    if (peer) router.unmount(**peer);
+  if (!peer) {
+    connection.refuse(status_name(peer.error()));
     return;
   }
-  clients_.push_back(*client);
-  ++client_count_;
-  client->attach(**peer);
-  context_.log(level_t::info, "%s connected to %s", (*peer)->mount->text(), url.text.data());
+  connection.attach(**peer);
+  os::message_t who;
+  if (!traits.subject.empty()) {
+    who.format(" as %.*s", static_cast<int>(traits.subject.size()), traits.subject.data());
+  }
+  context_.log(level_t::info, "%s connected to %s%s", (*peer)->mount->text(), url.text.data(),
+               who.text());
+}
+
+void listener_t::on_exhausted() noexcept {
+  constexpr int kShedAtOnce = 64;
+  for (int shed = 0; shed < kShedAtOnce && shed_newcomer(); ++shed) {
+  }
+}
+
+bool listener_t::shed_newcomer() noexcept {
+  while (connection_t* oldest = newcomers_.pop_front()) {
+    if (oldest->is_known()) continue;
+    oldest->close("it had sent nothing, and the listener was full");
+    return true;
+  }
+  return false;
 }
 
 void listener_t::on_closed(connection_t& connection, const char* cause) noexcept {
   clients_.remove(connection);
+  newcomers_.remove(connection);
   --client_count_;
-  context_.log(level_t::info, "%s left: %s", connection.peer()->mount->text(), cause);
+  if (connection.peer()) {
+    context_.log(level_t::info, "%s left: %s", connection.peer()->mount->text(), cause);
+  } else if (connection.was_refused()) {
+    context_.log(level_t::warning, "%s refused a client: %s", url.text.data(), cause);
+  }
 }
 
 }  // namespace tr::links

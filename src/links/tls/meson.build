@@ -1,0 +1,6 @@
+host_sources += files(
+  'ciphers.cpp',
+  'openssl.cpp',
+  'session.cpp',
+  'tls.cpp',
+)
