@@ -20,6 +20,10 @@ node_t::node_t(std::size_t max_frame) {
   assert_ok(tracer_node_open(&options, &node_));
 }
 
+node_t::node_t(const tracer_node_options_t& options) {
+  assert_ok(tracer_node_open(&options, &node_));
+}
+
 node_t::~node_t() {
   for (tracer_sub_t* sub : subs_) tracer_unsubscribe(sub);
   for (const auto& [path, vertex] : vertices_) tracer_vertex_close(vertex);

@@ -22,6 +22,7 @@ void check_status(tracer_status_t actual, tracer_status_t expected, const char* 
 class node_t {
  public:
   explicit node_t(std::size_t max_frame = 0);
+  explicit node_t(const tracer_node_options_t& options);
   node_t(const node_t&) = delete;
   node_t& operator=(const node_t&) = delete;
   ~node_t();

@@ -22,6 +22,7 @@ class socket_t {
   /// Closes the socket, and takes over `fd` if one is given.
   void reset(int fd = -1);
   [[nodiscard]] bool is_open() const { return fd_ >= 0; }
+  [[nodiscard]] int fd() const { return fd_; }
   /// Whether bytes, a connection or the end arrive within `time`.
   [[nodiscard]] bool is_readable(std::chrono::milliseconds time) const;
 

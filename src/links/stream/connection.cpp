@@ -81,6 +81,7 @@ void connection_t::close(const char* cause) noexcept {
   {
     const mem::guard_scope_t lock(send_guard());
     write_out();
+    arrived_at_end_ = arrived();
     if (channel_ && !finish_cause_ && queue_.empty()) {
       channel_->say_goodbye();
       write_out();

@@ -142,6 +142,7 @@ class connection_t final : public net::link_t,
   net::stream_queue_t queue_;
   pace_t pace_ = pace_t::idle;
   std::uint64_t written_ = 0;
+  std::uint64_t arrived_at_end_ = 0;  ///< nothing is vouched for after an error
   std::uint64_t accepted_at_timer_ = 0;
   std::uint64_t last_round_ = 0;
   std::int64_t last_write_start_ = 0;

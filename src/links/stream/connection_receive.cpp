@@ -30,7 +30,14 @@ void connection_t::deliver_first(bytes_t frame, graph::value_t* block) noexcept 
 bool connection_t::note_read(ssize_t result) noexcept {
   if (result <= 0) {
     if (result == 0) close("the peer closed the connection");
-    if (result < 0 && errno != EAGAIN && errno != EINTR) close(os::describe_errno(errno));
+    if (result < 0 && errno != EAGAIN && errno != EINTR) {
+      const char* cause = os::describe_errno(errno);
+      {
+        const mem::guard_scope_t lock(send_guard());
+        pace_ = pace_t::broken;
+      }
+      close(cause);
+    }
     return false;
   }
   context_.loop.traffic.received = true;

@@ -149,7 +149,7 @@ void connection_t::abort(const char* cause) noexcept {
 }
 
 std::uint64_t connection_t::arrived() const noexcept {
-  if (pace_ == pace_t::broken) return 0;
+  if (pace_ == pace_t::broken) return arrived_at_end_;
   std::uint64_t in_doubt = unacknowledged_bytes(fd());
   if (channel_) in_doubt = channel_t::most_records_in(in_doubt + channel_->unsent().size());
   return written_ - std::min(written_, in_doubt);

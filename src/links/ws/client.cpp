@@ -82,7 +82,7 @@ class client_t final : public framing_t {
 
  private:
   void on_secured() noexcept override;
-  void on_head(std::string_view head) noexcept override;
+  void on_head(std::string_view head, std::string_view after) noexcept override;
   void on_bad_head(const char* cause) noexcept override { connection().refuse(cause); }
   void on_early_message(bytes_t message, graph::value_t* block) noexcept override;
   void on_early_pong() noexcept override { admit(net::rights_t::none); }
@@ -112,11 +112,15 @@ void client_t::on_secured() noexcept {
   });
 }
 
-void client_t::on_head(std::string_view head) noexcept {
+void client_t::on_head(std::string_view head, std::string_view after) noexcept {
   std::string_view status = take_until(head, "\r");
   take_until(status, " ");
   const std::string_view token = target_.security.token;
-  if (!status.starts_with("101")) {
+  if (status.starts_with("403") && find_header(head, "content-type:") == "text/plain" &&
+      !after.empty()) {
+    const std::string_view why = take_until(after, "\r\n");
+    fault_.format("refused: %.*s", static_cast<int>(why.size()), why.data());
+  } else if (!status.starts_with("101")) {
     fault_.format("it answered HTTP %.*s in place of a WebSocket",
                   static_cast<int>(std::min<std::size_t>(status.size(), 60)), status.data());
   } else if (find_header(head, "sec-websocket-accept:") != accept_key_for(key_).data()) {

@@ -79,7 +79,7 @@ void framing_t::take_head(mut_bytes_t& bytes) noexcept {
   if (text[0] < 'A' || text[0] > 'Z') {
     on_bad_head("it does not speak HTTP; check the scheme");
   } else if (end != std::string_view::npos) {
-    on_head({text.data(), end + kBlankLine.size()});
+    on_head({text.data(), end + kBlankLine.size()}, as_text(bytes));
     pieces_.reset();
   } else if (text.size() == kMaxHeadBytes) {
     on_bad_head("its HTTP head is over 16 KiB");

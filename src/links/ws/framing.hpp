@@ -37,8 +37,9 @@ class framing_t : public channel_t {
   framing_t(context_t& context, role_t role) noexcept;
   ~framing_t() = default;
 
-  /// The whole head, with its blank line. Either it calls `upgrade`, or it ends the connection.
-  virtual void on_head(std::string_view head) noexcept = 0;
+  /// The whole head, with its blank line, and whatever came with it. Either it calls `upgrade`, or
+  /// it ends the connection.
+  virtual void on_head(std::string_view head, std::string_view after) noexcept = 0;
   virtual void on_bad_head(const char* cause) noexcept = 0;
   /// Before admission: a binary message, or a pong.
   virtual void on_early_message(bytes_t message, graph::value_t* block) noexcept = 0;

@@ -32,7 +32,7 @@ class server_t final : public framing_t, responder_t {
   void on_deadline() noexcept override;
 
  private:
-  void on_head(std::string_view head) noexcept override;
+  void on_head(std::string_view head, std::string_view after) noexcept override;
   void on_bad_head(const char* cause) noexcept override;
   void on_request(const request_t& request, http_response_t& response) noexcept override;
   void on_early_message(bytes_t message, graph::value_t* /*block*/) noexcept override {
@@ -48,7 +48,7 @@ disposed_t<channel_t> site_t::make() noexcept {
   return create<server_t>(context.router.source(), security.ciphers.get(), *this);
 }
 
-void server_t::on_head(std::string_view head) noexcept {
+void server_t::on_head(std::string_view head, std::string_view /*after*/) noexcept {
   buffer_t answer(context_.router.source());
   const std::expected<bool, int> granted = site_.engine.answer(head, *this, answer);
   if (!granted) {
