@@ -96,7 +96,7 @@ std::string_view channel_t::certified_name() const noexcept {
   return cipher_ ? cipher_->certified_name() : std::string_view();
 }
 
-mem::guard_t& channel_t::send_guard() const noexcept { return connection_->send_guard(); }
+net::send_guard_t& channel_t::send_guard() const noexcept { return connection_->send_guard(); }
 
 void channel_t::flush() noexcept { connection_->write_out_for_channel(); }
 

@@ -84,7 +84,7 @@ class channel_t {
   }
 
  private:
-  [[nodiscard]] mem::guard_t& send_guard() const noexcept;
+  [[nodiscard]] net::send_guard_t& send_guard() const noexcept;
   void flush() noexcept;
   void seal() noexcept;
 

@@ -73,7 +73,9 @@ class connection_t final : public net::link_t,
   /// The same, for a cause that whoever runs the node should hear of.
   void refuse(const char* cause) noexcept;
   [[nodiscard]] bool has_ended() const noexcept { return closed_ || finish_cause_; }
-  [[nodiscard]] mem::guard_t& send_guard() noexcept { return peer_ ? peer_->guard : lone_guard_; }
+  [[nodiscard]] net::send_guard_t& send_guard() noexcept {
+    return peer_ ? peer_->guard : lone_guard_;
+  }
   /// With the send guard held.
   void write_out_for_channel() noexcept;
 
@@ -138,7 +140,7 @@ class connection_t final : public net::link_t,
   std::uint64_t frames_then_ = 0;
   std::size_t bytes_since_then_ = 0;
 
-  mem::guard_t lone_guard_;  ///< until it has a peer
+  net::send_guard_t lone_guard_;  ///< until it has a peer
   net::stream_queue_t queue_;
   pace_t pace_ = pace_t::idle;
   std::uint64_t written_ = 0;
