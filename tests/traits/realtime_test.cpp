@@ -45,7 +45,7 @@ outcome_t preempt(const std::function<void()>& urgent, const std::function<void(
   });
   std::jthread high([&](const std::stop_token& stop) {
     start(2);
-    for (int round = 0; round < 2000 && !refused; ++round) {
+    for (int round = 0; round < 2000 && !refused && !done; ++round) {
       config_t::pause();
       urgent();
     }
@@ -55,7 +55,9 @@ outcome_t preempt(const std::function<void()>& urgent, const std::function<void(
 
   for (int waits = 0; waits < 2000 && !done; ++waits) std::this_thread::sleep_for(10ms);
   if (done) return refused ? outcome_t::refused : outcome_t::finished;
-  schedule(high.native_handle(), cpu, SCHED_OTHER, 0);  // so that both can end
+  // So that both can end.
+  for (std::jthread* thread : {&low, &high}) schedule(thread->native_handle(), cpu, SCHED_OTHER, 0);
+  done = true;
   return outcome_t::hung;
 }
 
