@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "counts.hpp"
 #include "payload.hpp"
 #include "report.hpp"
 
@@ -131,12 +132,19 @@ int main(int argc, char** argv) try {
   CLI::App app("Measures Tracer's latency, throughput and allocations.", "tracer-bench");
   tr::bench::options_t options;
   tr::bench::declare(app, options);
+  const auto* allocations =
+      app.add_subcommand("allocations", "Count the blocks and copies of each stage of a publish");
+  const auto* vertices =
+      app.add_subcommand("vertices", "Measure memory and time per vertex, up to a million")
+          ->fallthrough();
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : tr::bench::exit_usage;
   }
-  return tr::bench::run(options);
+  if (*allocations) tr::bench::print(tr::bench::report_allocations());
+  if (*vertices) tr::bench::print(tr::bench::report_vertices(options.settings.rounds));
+  return *allocations || *vertices ? EXIT_SUCCESS : tr::bench::run(options);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "tracer-bench: %s\n", error.what());
   return EXIT_FAILURE;

@@ -22,10 +22,10 @@ if get_option('bench_peers')
 endif
 bench_arms += 'arms/floor.cpp'
 
-tracer_bench = executable('tracer-bench', 'main.cpp', bench_arms,
+tracer_bench = executable('tracer-bench', 'main.cpp', 'counts.cpp', 'stages.cpp', bench_arms,
   link_with: bench_harness,
   dependencies: [
-    bench_dep, bench_peers, tracer_dep,
+    bench_dep, bench_peers, core_dep, tracer_dep,
     dependency('CLI11', required: get_option('tools'), disabler: true),
   ],
   install: not get_option('bench_peers'))
