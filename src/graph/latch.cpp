@@ -40,12 +40,48 @@ void latch_t::deliver_stored(entry_t& entry) noexcept {
   }
   delivery_t delivery(*entry.stored, *entry.vertex, delivery_t::kSnapshot);
   deliver(*edge_, delivery);
-  const mem::guard_scope_t lock(guard_);
-  entry.phase = phase_t::delivered;
+  deliver_handed_over(entry);
+}
+
+void latch_t::deliver_handed_over(entry_t& entry) noexcept {
+  for (;;) {
+    mem::vector_t<live_t> batch(entries_.source());
+    {
+      const mem::guard_scope_t lock(guard_);
+      batch = std::move(handed_over_);
+      if (batch.empty()) {
+        entry.phase = phase_t::delivered;
+        handed_over_charge_ = 0;
+        return;
+      }
+    }
+    for (const live_t& live : batch) {
+      delivery_t delivery(*live.value, *entry.vertex, live.traits);
+      delivery.lost = live.lost;
+      delivery.epoch = live.epoch;
+      replaying_.store(&delivery);
+      deliver(*edge_, delivery);
+      replaying_.store(nullptr);
+    }
+  }
+}
+
+// The charge is not refunded on delivery, or a fast publisher could keep `run` busy for good.
+bool latch_t::hand_over(const delivery_t& delivery) noexcept {
+  constexpr std::size_t kMostCharge = std::size_t{64} << 20;
+  constexpr std::size_t kLeastCharge = kMostCharge / 4096;
+  if (edge_->peer_mount() || handed_over_charge_ >= kMostCharge) return false;
+  if (!handed_over_.push_back(
+          {value_ref_t::retain(delivery.value), delivery.lost, delivery.epoch, delivery.traits})) {
+    return false;
+  }
+  handed_over_charge_ += std::max(delivery.value->footprint(), kLeastCharge);
+  return true;
 }
 
 bool latch_t::admits(const delivery_t& delivery) noexcept {
-  if (delivery.has(delivery_t::kSnapshot) || !delivery.stored) return true;
+  if (delivery.has(delivery_t::kSnapshot) || !delivery.stored || &delivery == replaying_.load())
+    return true;
   entry_t* entry = by_vertex_.find(mem::key_bytes(delivery.vertex));
   if (!entry) return true;
   for (;; config_t::pause()) {
@@ -54,8 +90,10 @@ bool latch_t::admits(const delivery_t& delivery) noexcept {
     if (entry->phase == phase_t::live) return true;
     if (delivery.value == entry->stored.get()) return std::exchange(entry->skipped_twin, true);
     if (entry->vertex->slot.peek() == entry->stored.get()) return false;  // older than it
-    // A newer value waits out that one callback, unless waiting could close a cycle.
-    if (entry->phase == phase_t::delivered || reclaimer_t::self().in_snapshot) return true;
+    if (entry->phase == phase_t::delivered) return true;
+    // A newer value follows the stored one. Failing that, it waits unless that could close a cycle.
+    if (hand_over(delivery)) return false;
+    if (reclaimer_t::self().in_snapshot) return true;
   }
 }
 

@@ -140,6 +140,10 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   if (request_.argument.header.length > router_.limits().max_value) {
     return refuse(status_t::backpressure);
   }
+  // A forwarder takes such a write for a delivery, and passes it on whatever its sender's rights.
+  if (seed_t::parse(wire::last_segment(key)).kind == seed_t::kind_t::subscription) {
+    return refuse(status_t::not_found);
+  }
   const bool is_branch = graph::branch_write_t::is_branch(request_.argument.header, found.vertex);
   const bool exists = is_branch ? found.vertex != nullptr : found.registered;
   if (!exists && !is_invited(key)) return refuse(status_t::not_found);

@@ -11,7 +11,8 @@ namespace tr::graph {
 /// It lasts until every publish that overlapped it has ended.
 class latch_t final : public retirable_t {
  public:
-  explicit latch_t(graph_t& graph) noexcept : graph_(graph), entries_(graph.source()) {}
+  explicit latch_t(graph_t& graph) noexcept
+      : graph_(graph), entries_(graph.source()), handed_over_(graph.source()) {}
   ~latch_t() { by_vertex_.clear(entries_.source()); }
 
   /// Before the edge is attached, with the graph's guard held. False without memory.
@@ -37,7 +38,17 @@ class latch_t final : public retirable_t {
     [[nodiscard]] bytes_t index_key() const noexcept { return mem::key_bytes(vertex); }
   };
 
+  /// A live value that came while the application's callback had the stored one.
+  struct live_t {
+    value_ref_t value;
+    std::uint64_t lost;
+    epoch_t epoch;
+    std::uint8_t traits;
+  };
+
   void deliver_stored(entry_t& entry) noexcept;
+  void deliver_handed_over(entry_t& entry) noexcept;
+  [[nodiscard]] bool hand_over(const delivery_t& delivery) noexcept;
   void reclaim() noexcept override;
 
   graph_t& graph_;
@@ -45,6 +56,10 @@ class latch_t final : public retirable_t {
   mem::vector_t<entry_t> entries_;
   mem::index_t<entry_t> by_vertex_;
   mem::ref_t<edge_t> edge_;
+  // For the one entry that is delivering.
+  mem::vector_t<live_t> handed_over_;
+  std::size_t handed_over_charge_ = 0;
+  std::atomic<const delivery_t*> replaying_{nullptr};
 };
 
 }  // namespace tr::graph
