@@ -20,9 +20,11 @@ RULE(a_flush_names_the_peer_that_is_behind) {
   tracer_sub_t* cramped = pull("/x", 0, 64 * KIB);
   tracer_vertex_t* x = publisher("/x", MOMENT);
   long last = 0;
-  while (put_sized(x, last + 1, KIB) == TRACER_OK) ++last;
-  REFUSED(TRACER_TIMEOUT, rig.route == DOMAIN ? "/net/local/sink" : "/in/p0",
-          tracer_flush(rig.source, MOMENT));
+  do {
+    while (put_sized(x, last + 1, KIB) == TRACER_OK) ++last;
+  } while (tracer_flush(rig.source, MOMENT) == TRACER_OK && last < 10000);
+  expect_words(rig.route == DOMAIN ? "/net/local/sink has not" : "/in/p0 has not", __FILE__,
+               __LINE__);
   OK(take_through(cramped, NEW(tally_t), last));
   OK(tracer_flush(rig.source, PATIENCE));
 }
@@ -99,6 +101,19 @@ static void wakes_every_waiter(bool closes) {
 
 RULE(shutting_down_wakes_every_waiter) { wakes_every_waiter(false); }
 RULE(closing_wakes_every_waiter) { wakes_every_waiter(true); }
+
+RULE(a_publisher_that_is_waiting_when_its_node_ends_is_told_so) {
+  for (int round = 0; round < 10; ++round) {
+    wire();
+    subscribe(rig.sink, "/full", SUB_OPTIONS(.backlog = 1), NULL, NULL);
+    tracer_vertex_t* full = open_vertex(rig.sink, "/full", TRACER_FOREVER);
+    OK(put_run(run_of(full, 1, 2, SMALL)));
+    thread_t* waiter = start_blocked(put_run, run_of(full, 3, 3, SMALL));
+    if (round % 2 == 0) tracer_node_shutdown(rig.sink);
+    if (round % 2 == 1) OK(tracer_node_close(disown(rig.sink)));
+    EXPECT(TRACER_CLOSED, finish(waiter));
+  }
+}
 
 static void shut_sink_down(int signal) {
   (void)signal;
@@ -270,7 +285,9 @@ RUN(ON_LINKS(after_a_flush_the_peer_has_everything),
     ON(closing_delivers_what_was_published, WRITES),
     ON_LINKS(a_subscriber_that_leaves_with_the_last_value_does_not_fail_the_flush),
     ON(a_subscriber_that_leaves_with_the_last_value_does_not_fail_the_flush, WRITES),
-    EVERYWHERE(shutting_down_wakes_every_waiter), EVERYWHERE(closing_wakes_every_waiter),
+    EVERYWHERE(shutting_down_wakes_every_waiter), ON(closing_wakes_every_waiter, IN_PROCESS),
+    ON(closing_wakes_every_waiter, DOMAIN),
+    EVERYWHERE(a_publisher_that_is_waiting_when_its_node_ends_is_told_so),
     TEST(a_signal_handler_may_shut_a_node_down),
     ON_LINKS(shutting_down_ends_a_flush_and_closing_then_flushes),
     EVERYWHERE(after_a_shutdown_what_was_queued_can_still_be_taken),

@@ -202,6 +202,17 @@ RULE(a_subscription_that_holds_a_publisher_back_starves_no_other_vertex) {
   assert_int_equal(take_one(other).number, 1);
 }
 
+RULE(a_subscription_that_holds_a_publisher_back_does_not_hold_one_of_another_vertex) {
+  wire_small();
+  pull("/stuck", 0, 0);
+  tracer_sub_t* other = pull("/other", 0, 0);
+  fill(publisher("/stuck", 10 * MOMENT), 1);
+  start(put_run, run_of(publisher("/other", TRACER_FOREVER), 1, MANY, SIZE));
+  tally_t tally = {0};
+  OK(take_through(other, &tally, MANY));
+  ASSERT_COMPLETE(&tally, MANY);
+}
+
 RULE(the_node_wide_limit_refuses_the_fullest_backlog_first) {
   enum { HOGS = 4 };
   const size_t limit = MIB;
@@ -227,6 +238,17 @@ RULE(the_node_wide_limit_refuses_the_fullest_backlog_first) {
   ASSERT_COMPLETE(&tally, 10);
 }
 
+RULE(room_made_in_the_node_frees_a_publisher_that_waits_for_another_backlog) {
+  wire_with(NODE_OPTIONS(.node_backlog = MIB), NULL);
+  tracer_sub_t* hog = pull("/hog", 0, 0);
+  pull("/x", 0, 0);
+  OK(put_run(run_of(publisher("/hog", 0), 1, MANY, SIZE)));
+  fill(publisher("/x", MOMENT), 1);
+  thread_t* thread = start_blocked(put_run, run_of(publisher("/x", TRACER_FOREVER), 1, 1, SIZE));
+  tracer_unsubscribe(disown(hog));
+  OK(finish(thread));
+}
+
 #define AND_WRITES(test) EVERYWHERE(test), ON(test, WRITES)
 
 RUN(AND_WRITES(a_full_backlog_misses_values_counts_them_exactly_and_ends_on_the_newest),
@@ -235,10 +257,13 @@ RUN(AND_WRITES(a_full_backlog_misses_values_counts_them_exactly_and_ends_on_the_
     AND_WRITES(catching_up_gives_the_current_value_of_each_vertex_missed),
     AND_WRITES(a_waiting_publisher_loses_nothing),
     ON_LINKS(a_waiting_publisher_loses_nothing_to_a_node_with_little_backlog_in_all),
+    ON(a_waiting_publisher_loses_nothing_to_a_node_with_little_backlog_in_all, WRITES),
     AND_WRITES(several_waiting_publishers_lose_nothing),
     AND_WRITES(a_wait_that_runs_out_publishes_to_nobody),
     AND_WRITES(unsubscribing_frees_a_waiting_publisher),
     AND_WRITES(latest_never_holds_a_publisher_back_and_skipping_is_not_loss),
     EVERYWHERE(an_undrained_subscription_starves_neither_others_nor_replies),
     AND_WRITES(a_subscription_that_holds_a_publisher_back_starves_no_other_vertex),
-    TEST(the_node_wide_limit_refuses_the_fullest_backlog_first))
+    AND_WRITES(a_subscription_that_holds_a_publisher_back_does_not_hold_one_of_another_vertex),
+    TEST(the_node_wide_limit_refuses_the_fullest_backlog_first),
+    TEST(room_made_in_the_node_frees_a_publisher_that_waits_for_another_backlog))

@@ -60,6 +60,11 @@ RULE(a_forked_childs_inherited_handles_fail_and_the_parent_goes_on) {
   heirloom->sub = hear("/x", SUB_OPTIONS(.release = count_release), NULL, &heirloom->tally);
   thread_t* thread = start(put_run, run_of(heirloom->vertex, 1, LAST - 1, SMALL));
   assert_int_equal(take_one(heirloom->sub).number, ++heirloom->tally.last);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  /* A sanitizer's malloc may stay locked in the child if another thread is inside it. */
+  OK(finish(thread));
+  OK(tracer_flush(rig.source, PATIENCE));
+#endif
   for (int round = 0; round < 3; ++round) assert_in_child(use_inherited_handles, heirloom);
   OK(finish(thread));
   OK(put(heirloom->vertex, LAST));
@@ -156,7 +161,8 @@ RULE(a_node_has_a_thread_only_once_it_has_links_and_is_not_driven) {
   EVENTUALLY(count_threads() == before);
 }
 
-RUN(EVERYWHERE(a_forked_childs_inherited_handles_fail_and_the_parent_goes_on),
+/* Threads are counted first, before another test's can be on their way out. */
+RUN(TEST(a_node_has_a_thread_only_once_it_has_links_and_is_not_driven),
+    EVERYWHERE(a_forked_childs_inherited_handles_fail_and_the_parent_goes_on),
     TEST(a_forked_child_joins_its_parents_domain_with_a_new_node),
-    TEST(descriptors_close_on_exec_in_a_forked_child_and_with_their_node),
-    TEST(a_node_has_a_thread_only_once_it_has_links_and_is_not_driven))
+    TEST(descriptors_close_on_exec_in_a_forked_child_and_with_their_node))

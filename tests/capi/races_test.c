@@ -122,6 +122,24 @@ RULE(after_a_callback_republishes_catching_up_ends_on_its_value) {
   assert_int_equal(drain(sub), 2);
 }
 
+RULE(after_a_callback_republishes_a_target_under_a_mount_holds_its_value) {
+  wire();
+  tracer_vertex_t* copy = open_vertex(rig.sink, "/copy", 0);
+  tracer_vertex_t* x = corrected(rig.source, "/x");
+  subscribe_into(rig.source, "/x", publisher("/copy", 0));
+  OK(put(x, 1));
+  OK(tracer_flush(rig.source, PATIENCE));
+  assert_int_equal(stored(copy), 2);
+}
+
+RULE(a_target_inside_its_own_source_does_not_undo_a_newer_value) {
+  wire();
+  tracer_vertex_t* last = corrected(rig.source, "/s/last");
+  subscribe_into(rig.source, "/s", last);
+  OK(put(last, 1));
+  assert_int_equal(stored(last), 2);
+}
+
 RULE(after_a_callback_republishes_a_member_that_was_stopped_gets_its_value_as_the_latest) {
   process_t* member = spawn("member");
   OK(ORDER(member, JOIN));
@@ -202,6 +220,8 @@ RUN(EVERYWHERE(racing_publishers_each_keep_their_order),
     TEST(after_a_race_catching_up_ends_on_what_the_vertex_holds),
     EVERYWHERE(after_a_callback_republishes_targets_and_latest_hold_its_value),
     TEST(after_a_callback_republishes_catching_up_ends_on_its_value),
+    ON(after_a_callback_republishes_a_target_under_a_mount_holds_its_value, WRITES),
+    TEST(a_target_inside_its_own_source_does_not_undo_a_newer_value),
     TEST(after_a_callback_republishes_a_member_that_was_stopped_gets_its_value_as_the_latest),
     EVERYWHERE(subscriptions_coming_and_going_cost_a_steady_one_nothing),
     EVERYWHERE(threads_that_share_a_pull_subscription_get_each_value_once))
