@@ -42,18 +42,23 @@ using graph::value_t;
   return os::fail(status, "the vertex did not take the value: %s", cause);
 }
 
-bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
+[[gnu::always_inline]] inline bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   if (!vertex.local)
     return vertex.remote().peer->outbox.has_room(bytes, vertex.remote().path.get());
   const graph::section_t section;
   return graph::find_full_edge(*vertex.local, bytes) == nullptr;
 }
 
-[[gnu::cold]] status_t name_the_slowest(tracer_vertex& vertex, std::size_t bytes) noexcept {
+// The mount of the first peer with no room, unless a subscription of this node comes first.
+graph::origin_ref_t slowest_peer(tracer_vertex& vertex, std::size_t bytes) noexcept {
+  if (!vertex.local) return vertex.remote().peer->mount;
   const graph::section_t section;
-  const graph::edge_t* full = vertex.local ? graph::find_full_edge(*vertex.local, bytes) : nullptr;
-  const graph::origin_t* mount = full ? full->peer_mount() : nullptr;
-  if (!vertex.local) mount = vertex.remote().peer->mount.get();
+  const graph::edge_t* full = graph::find_full_edge(*vertex.local, bytes);
+  return graph::origin_ref_t::retain(full ? full->peer_mount() : nullptr);
+}
+
+[[gnu::cold]] status_t name_the_slowest(tracer_vertex& vertex, std::size_t bytes) noexcept {
+  const graph::origin_ref_t mount = slowest_peer(vertex, bytes);
   return os::fail(status_t::timeout, "%s is not keeping up with %s",
                   mount ? mount->text() : "a subscription of this node", vertex.path_text());
 }
@@ -66,6 +71,38 @@ bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   // Shutting down makes room, by ending the subscriptions.
   if (!vertex.node->is_open()) return vertex.node->refuse();
   return status == status_t::timeout ? name_the_slowest(vertex, bytes) : status;
+}
+
+// A size that fits only in a backlog that is nearly empty.
+std::size_t nearly_all_room(const node_t& node) noexcept {
+  constexpr std::size_t kShortBacklog = std::size_t{128} << 10;
+  const std::size_t limit = node.config().limits.backlog;
+  return limit - std::min(limit, kShortBacklog);
+}
+
+// How much this thread may publish before it keeps pace again.
+struct lead_t {
+  std::size_t bytes = 0;
+};
+
+// A long backlog is cold in the cache, which slows the link that drains it, and so it stays long. A
+// publisher that may wait gives a busy link a moment to catch up; if it does not, the backlog
+// grows.
+[[gnu::noinline]] status_t keep_pace(tracer_vertex& vertex, std::size_t bytes) noexcept {
+  constexpr std::int64_t kMoment = 4 * os::kMillisecond;
+  constexpr std::size_t kLead = std::size_t{16} << 20;
+  node_t& node = *vertex.node;
+  std::size_t& lead = config_t::per_thread<lead_t>().bytes;
+  const std::int64_t patience = vertex.tail().wait_ns;
+  if (lead == 0 && (patience < 0 || patience > 10 * kMoment) && !node.would_wait_for_itself()) {
+    const auto is_short = [&] { return has_room(vertex, nearly_all_room(node)); };
+    if (!slowest_peer(vertex, nearly_all_room(node)) ||
+        failed(node.wait(node_t::kGeneral, os::deadline_after(kMoment), is_short)))
+      lead = kLead;
+  }
+  lead -= std::min(lead, bytes);
+  if (!node.is_open()) return node.refuse();
+  return wait_for_room(vertex, bytes);
 }
 
 [[gnu::noinline]] status_t write_remote(tracer_vertex& vertex, const value_t* value,
@@ -85,7 +122,11 @@ bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
                                                    const value_t* value) noexcept {
   std::uint8_t traits = 0;
   if (vertex.waits) {
-    if (const status_t status = wait_for_room(vertex, value->footprint()); failed(status)) {
+    const std::size_t bytes = value->footprint();
+    const bool is_clear = config_t::per_thread<lead_t>().bytes == 0 &&
+                          has_room(vertex, std::max(bytes, nearly_all_room(*vertex.node)));
+    const status_t status = is_clear ? status_t::ok : keep_pace(vertex, bytes);
+    if (failed(status)) {
       value->release();
       return to_c(status);
     }

@@ -29,7 +29,7 @@ class pull_sub_t final : public tracer_sub {
 
   void* user_ctx_;
   node_t::channel_t channel_;
-  mem::guard_t guard_;
+  net::favouring_guard_t guard_;
   graph::backlog_t backlog_;
   bool has_waiter_ = false;
   bool shows_ready_ = false;

@@ -1,3 +1,4 @@
+#include <tracer/graph/recent.hpp>
 #include <tracer/graph/store.hpp>
 #include <tracer/net/request.hpp>
 
@@ -137,7 +138,7 @@ tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_ns,
   if (!vertex || !out) return null_argument(__func__);
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
   if (vertex->local && !vertex->local->is_plain()) return read_managed(*vertex, timeout_ns, out);
-  const graph::value_t* stored = vertex->local ? vertex->local->slot.load().leak() : nullptr;
+  const graph::value_t* stored = vertex->local ? graph::recent_t::load(vertex->local->slot).leak() : nullptr;
   if (!stored) return read_elsewhere(*vertex, timeout_ns, out);
   *out = to_c(stored);
   return TRACER_OK;

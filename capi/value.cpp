@@ -1,3 +1,4 @@
+#include <tracer/graph/recent.hpp>
 #include <tracer/wire/grammar.hpp>
 
 #include "support.hpp"
@@ -58,7 +59,7 @@ void tracer_value_retain(const tracer_value_t* value) {
 }
 
 void tracer_value_release(const tracer_value_t* value) {
-  if (value) from_c(value).release();
+  if (value) graph::recent_t::release(from_c(value));
 }
 
 tracer_status_t tracer_tlv_check(const void* frame, size_t len) {

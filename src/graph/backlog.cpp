@@ -33,7 +33,12 @@ void backlog_t::offer(delivery_t& delivery) noexcept {
     delivery.lagged = true;
     return;
   }
-  delivery.value->retain();
+  // No other thread can reach a value that has come from a peer and been stored nowhere.
+  if (delivery.vertex) {
+    delivery.value->retain();
+  } else {
+    delivery.value->retain_unshared(1);
+  }
   origin->retain();
   const bool stale = !delivery.has(delivery_t::kSnapshot) && delivery.is_stale();
   if (!offer(entry_t::of(delivery, *origin), stale)) delivery.lagged = true;

@@ -14,6 +14,7 @@ constexpr std::string_view kCompactKey = "delivery_compact";
 constexpr std::string_view kCreditKey = "credit";
 constexpr std::string_view kBacklogKey = "backlog";
 constexpr std::string_view kModeKey = "mode";
+constexpr std::string_view kRunKey = "run";
 constexpr std::string_view kSlotKey = "slot";
 constexpr std::string_view kRenewKey = "renew_ms";
 constexpr std::string_view kPathKey = "path";
@@ -63,7 +64,8 @@ terms_t terms_t::read(const wire::tlv_t& subscriber) noexcept {
           .current = (policy & kDurabilityRequest) != 0,
           .latest = (mode & kLatestMode) != 0,
           .exact = (mode & kExactMode) != 0,
-          .compact = find_number<std::uint8_t>(settings, kCompactKey).value_or(0) != 0};
+          .compact = find_number<std::uint8_t>(settings, kCompactKey).value_or(0) != 0,
+          .run_bytes = find_number<std::uint16_t>(settings, kRunKey).value_or(0)};
 }
 
 void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
@@ -75,6 +77,7 @@ void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
       if (current) out.pair(kPolicyKey, kDurabilityRequest);
       out.pair(kCreditKey, credit);
       if (backlog != 0) out.pair(kBacklogKey, backlog);
+      if (run_bytes != 0) out.pair(kRunKey, run_bytes);
       if (mode != 0) out.pair(kModeKey, mode);
     });
   });

@@ -56,7 +56,10 @@ void feed_t::emit(const entry_t& entry) noexcept {
   ++sent_;
   if (entry.origin == usual_origin_.get() && (entry.lost | entry.flags) == 0 &&
       !backlog_.has_unreported()) [[likely]] {
-    peer_.link->send(delivery_.frame(entry.value));
+    frame_t frame = delivery_.frame(entry.value);
+    frame.run = id;
+    frame.run_bytes = terms_.run_bytes;
+    peer_.link->send(frame);
   } else {
     emit_with_more(entry_t(entry));  // a copy, so that the usual case need not build one
   }

@@ -13,33 +13,17 @@ namespace tr::net {
 using kind_t = seed_t::kind_t;
 using wire::op_t;
 
-void ingress_t::take(bytes_t bytes, graph::value_t* block) noexcept {
-  repeat_size_ = SIZE_MAX;
-  if (!frame_.parse(bytes, peer_.source)) [[unlikely]] {
+void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
+  wire::fwd_t frame;
+  if (!frame.parse(bytes, peer_.source)) [[unlikely]] {
     on_other(bytes, block);
-  } else if (frame_.op == op_t::write && !frame_.field && find_leg(frame_.dst)) [[likely]] {
-    if (!subscription_) return;
-    remember_head(bytes);
-    leg_->deliver(*subscription_, frame_, block);
+  } else if (frame.op == op_t::write && !frame.field && find_leg(frame.dst)) [[likely]] {
+    if (subscription_) leg_->deliver(*subscription_, frame, block);
     return;
   } else {
-    route(frame_, block);
+    route(frame, block);
   }
   peer_.router.run_reports();
-}
-
-// Only where the head says everything: no trailer, and nothing to check inside the payload.
-inline void ingress_t::remember_head(bytes_t bytes) noexcept {
-  constexpr unsigned kTrailer = wire::opt::kTimestamp | wire::opt::kCrc;
-  const wire::header_t value = frame_.argument.header;
-  head_size_ = bytes.size() - value.length;
-  if (!frame_.argument || !frame_.src.empty() || !frame_.rest.empty() ||
-      frame_.frame.header.has(kTrailer) || value.has(kTrailer | wire::opt::kStructured) ||
-      head_size_ > head_.size()) {
-    return;
-  }
-  copy_bytes(head_.data(), bytes.first(head_size_));
-  repeat_size_ = bytes.size();
 }
 
 // True if `dst` is a subscription's seed, though that subscription may have ended.

@@ -22,7 +22,8 @@ terms_t terms_of(const subscription_t& subscription, const limits_t& limits) noe
           .backlog = asked,
           .current = subscription.wants_current,
           .latest = subscription.wants_latest,
-          .exact = subscription.is(graph::edge_t::kWatcher)};
+          .exact = subscription.is(graph::edge_t::kWatcher),
+          .run_bytes = static_cast<std::uint16_t>(std::min(limits.max_frame, kRunBytes))};
 }
 
 }  // namespace

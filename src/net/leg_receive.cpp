@@ -10,27 +10,39 @@ inline bool leg_t::is_from_producer(bytes_t route) const noexcept {
   return route.empty() || starts_with(key(), route);
 }
 
+[[gnu::always_inline]] inline void leg_t::hand_over(subscription_t& subscription,
+                                                    const wire::tlv_t& tlv, graph::value_t* block,
+                                                    std::uint8_t traits) noexcept {
+  graph::value_t* value = origin_ ? take_value(peer_->source, tlv, block) : nullptr;
+  if (!value) [[unlikely]] {
+    ++lost_;
+    graph::as_callback(subscription, [&] { subscription.on_state(status_t::lagged); });
+    return;
+  }
+  graph::delivery_t delivery(*value, *origin_, traits);
+  delivery.lost = std::exchange(lost_, 0);
+  delivery.flags = std::exchange(subscription.resumed, false) ? graph::sample_t::kResumed : 0;
+  graph::deliver(subscription, delivery);
+  value->release();
+}
+
 void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
                     graph::value_t* block) noexcept {
   if (!frame.argument || !is_from_producer(frame.src)) return;
   const bool within_credit = received_.charge - granted_ < window_;
-  if (frame.rest.empty()) [[likely]] {
+  const std::uint8_t traits = within_credit ? graph::delivery_t::kMustQueue : 0;
+  wire::reader_t rest(frame.rest);
+  wire::tlv_t next = rest.next();
+  if (!next.is(wire::type_t::settings)) {
     received_.charge += charge_of(frame.argument.header.length);
   } else if (!read_note(subscription, frame)) {
     return;
   }
   unconfirmed_ = true;
-
-  graph::value_t* value = origin_ ? take_value(peer_->source, frame.argument, block) : nullptr;
-  if (value) [[likely]] {
-    graph::delivery_t delivery(*value, *origin_, within_credit ? graph::delivery_t::kMustQueue : 0);
-    delivery.lost = std::exchange(lost_, 0);
-    delivery.flags = std::exchange(subscription.resumed, false) ? graph::sample_t::kResumed : 0;
-    graph::deliver(subscription, delivery);
-    value->release();
-  } else {
-    ++lost_;
-    graph::as_callback(subscription, [&] { subscription.on_state(status_t::lagged); });
+  hand_over(subscription, frame.argument, block, traits);
+  for (; next.is(wire::type_t::value) && !plain_; next = rest.next()) {
+    received_.charge += charge_of(next.header.length);
+    hand_over(subscription, next, nullptr, traits);
   }
   if (received_.charge >= grant_at_) [[unlikely]] {
     const mem::guard_scope_t lock(peer_->router.guard);

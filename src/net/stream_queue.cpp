@@ -2,8 +2,26 @@
 
 namespace tr::net {
 
-void stream_queue_t::share(std::size_t at, const graph::value_t& value) noexcept {
-  (void)shared_.push_back({at, value.payload(), graph::value_ref_t::retain(&value)});
+bool stream_queue_t::push_whole(const frame_t& frame) noexcept {
+  const bytes_t payload = frame.payload();
+  const bool shares = payload.size() >= config_t::kShareThresholdBytes;
+  const std::size_t length = frame.lead.size() + payload.size() + frame.tail.size();
+  const std::size_t at = batch_.size();
+  if (shares && !shared_.reserve_more(1)) return false;
+  std::byte* to = batch_.extend(kPrefixBytes + length - (shares ? payload.size() : 0));
+  if (!to) return false;
+  to = copy_bytes(wire::store(to, static_cast<std::uint32_t>(length)), frame.lead);
+  if (shares) {
+    (void)shared_.push_back({static_cast<std::size_t>(to - batch_.data()), payload,
+                             graph::value_ref_t::retain(frame.value)});
+  } else {
+    to = copy_bytes(to, payload);
+  }
+  copy_bytes(to, frame.tail);
+  size_ += kPrefixBytes + length;
+  open_run_ = shares ? 0 : frame.run;
+  open_at_ = at;
+  return true;
 }
 
 std::size_t stream_queue_t::gather(std::span<bytes_t> pieces) const noexcept {
@@ -22,6 +40,7 @@ std::size_t stream_queue_t::gather(std::span<bytes_t> pieces) const noexcept {
 }
 
 void stream_queue_t::consume(std::size_t size) noexcept {
+  open_run_ = 0;
   size_ -= size;
   for (; shared_sent_ < shared_.size(); ++shared_sent_) {
     shared_t& next = shared_[shared_sent_];
@@ -44,6 +63,7 @@ void stream_queue_t::compact() noexcept {
 }
 
 void stream_queue_t::reset() noexcept {
+  open_run_ = 0;
   batch_.reset();
   shared_.reset();
   batch_sent_ = shared_sent_ = size_ = 0;

@@ -29,14 +29,13 @@ class spin_policy_t {
     until_ = 0;
     // An answer may be worth a long wait. A one-way stream is only if it keeps this thread busy
     // anyway, or it would take a whole core.
-    const std::int64_t near =
-        sent ? kNearAnswer : std::clamp(2 * (done - arrival), kNearStream, kNearAnswer);
-    if (waited >= near) return;
+    const std::int64_t earned = std::min(2 * (done - arrival), kLongestEarned);
+    if (waited >= std::max(earned, sent ? kNearAnswer : kNearStream)) return;
     if (skips_ != 0) {
       --skips_;
       return;
     }
-    until_ = done + std::min((2 * waited) + kMargin, kLongest);
+    until_ = done + std::min((2 * waited) + kMargin, std::max(earned, kLongest));
   }
 
  private:
@@ -44,6 +43,7 @@ class spin_policy_t {
   static constexpr std::int64_t kNearStream = 25 * kMicrosecond;
   static constexpr std::int64_t kMargin = 10 * kMicrosecond;
   static constexpr std::int64_t kLongest = 100 * kMicrosecond;
+  static constexpr std::int64_t kLongestEarned = 300 * kMicrosecond;
   static constexpr unsigned kMostFailures = 8;
 
   void note_outcome(bool caught) noexcept {

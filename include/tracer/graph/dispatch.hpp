@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracer/graph/edge.hpp>
+#include <tracer/graph/recent.hpp>
 #include <tracer/graph/store.hpp>
 
 // The publish path: no lock, no lookup and no allocation.
@@ -102,7 +103,7 @@ void as_callback(edge_t& edge, Call call) noexcept {
   auto& running = section.running();
   delivery.epoch = reclaimer_t::epoch();
   value->retain_unshared(slot_t::kRefs);
-  vertex.slot.exchange(value).release();
+  recent_t::release(vertex.slot.exchange(value));
 
   target_run_t targets;
   for (const vertex_t* at = &vertex; at; at = at->parent) {
@@ -110,15 +111,16 @@ void as_callback(edge_t& edge, Call call) noexcept {
       call_edge(running, edge, delivery, targets);
     });
   }
-  value->release(1 + targets.finish());
+  recent_t::release(*value, 1 + targets.finish());
   return status_t::ok;
 }
 
 /// The first edge covering `vertex` that has no room for a value of `bytes`. Needs a section.
-inline edge_t* find_full_edge(const vertex_t& vertex, std::size_t bytes) noexcept {
+[[gnu::always_inline]] inline edge_t* find_full_edge(const vertex_t& vertex,
+                                                     std::size_t bytes) noexcept {
   edge_t* full = nullptr;
   for (const vertex_t* at = &vertex; at && !full; at = at->parent) {
-    for_each_edge(*at, [&](edge_t& edge) {
+    for_each_edge(*at, [&](edge_t& edge) __attribute__((always_inline)) {
       if (!full && !edge.has_room(bytes)) full = &edge;
     });
   }

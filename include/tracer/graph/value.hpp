@@ -75,6 +75,11 @@ class value_t {
     return {reinterpret_cast<const std::byte*>(this) + offset_, header_.length};
   }
   [[nodiscard]] mem::block_source_t& source() const noexcept { return *source_; }
+  /// Whether it is all one block, of at most `bytes`, from a source that caches per thread.
+  [[nodiscard]] bool is_cached_block(std::size_t bytes) const noexcept {
+    return config_t::kCachesPerThread && config_t::as_usual_source(*source_) && !is_linked() &&
+           block_bytes_ <= bytes;
+  }
   /// The memory that holding this value keeps in use.
   [[nodiscard]] std::size_t footprint() const noexcept {
     return mem::footprint(block_bytes_) + (is_linked() ? header_.length : 0);

@@ -32,6 +32,9 @@ inline std::byte* copy_bytes(std::byte* to, bytes_t from) noexcept {
   if (size >= 16 && size <= 32) {
     std::memcpy(to, from.data(), 16);
     std::memcpy(to + size - 16, from.data() + size - 16, 16);
+  } else if (size > 32 && size <= 64) {
+    std::memcpy(to, from.data(), 32);
+    std::memcpy(to + size - 32, from.data() + size - 32, 32);
   } else if (size != 0) {
     std::memcpy(to, from.data(), size);
   }

@@ -64,6 +64,8 @@ struct terms_t {
   bool latest = false;
   bool exact = false;
   bool compact = false;
+  /// The largest delivery that may carry further values as further children.
+  std::uint16_t run_bytes = 0;
 
   [[nodiscard]] static terms_t read(const wire::tlv_t& subscriber) noexcept;
   /// A SUBSCRIBER whose deliveries go to `seed`.
@@ -117,11 +119,14 @@ constexpr std::uint32_t charge_of(std::size_t payload) noexcept {
 
 /// Credit for a subscription, and for a node's writes over one link. It is less where frames queue
 /// in a forwarder, and less again where they must fit in a socket's buffer or be lost.
-inline constexpr std::uint32_t kDeliveryWindow = std::uint32_t{8} << 20;
+inline constexpr std::uint32_t kDeliveryWindow = std::uint32_t{16} << 20;
 inline constexpr std::uint32_t kWriteWindow = std::uint32_t{2} << 20;
 inline constexpr std::uint32_t kRoutedWindow = std::uint32_t{1} << 20;
 inline constexpr std::uint32_t kLossyWindow = std::uint32_t{16} << 10;
 inline constexpr std::uint32_t kLatestWindow = std::uint32_t{16} << 10;
+
+/// Far enough to spread a frame's head thin, and not so far that reading it takes a block.
+inline constexpr std::size_t kRunBytes = std::size_t{4} << 10;
 
 /// How much a writer may put past full subscribers before all its writes wait.
 inline constexpr std::uint32_t kWriteOverdraft = 4 * kWriteWindow;

@@ -12,25 +12,9 @@ class ingress_t {
 
   /// `block`, if not null, holds exactly this frame, and a large value may keep it. A malformed
   /// frame is dropped.
-  void operator()(bytes_t frame, graph::value_t* block) noexcept {
-    if (frame.size() != repeat_size_ || !has_same_head(frame)) {
-      take(frame, block);
-      return;
-    }
-    frame_.argument.start = frame.data() + head_size_ - frame_.argument.header.size();
-    leg_->deliver(*subscription_, frame_, block);
-  }
+  void operator()(bytes_t frame, graph::value_t* block) noexcept;
 
  private:
-  static constexpr std::size_t kHalfHead = 16;
-
-  [[nodiscard]] bool has_same_head(bytes_t frame) const noexcept {
-    const std::size_t last_half = head_size_ - kHalfHead;
-    return std::memcmp(frame.data(), head_.data(), kHalfHead) == 0 &&
-           std::memcmp(frame.data() + last_half, &head_[last_half], kHalfHead) == 0;
-  }
-  void take(bytes_t frame, graph::value_t* block) noexcept;
-  void remember_head(bytes_t bytes) noexcept;
   bool find_leg(bytes_t dst) noexcept;
   peer_t* find_mount(bytes_t dst) noexcept;
   void route(const wire::fwd_t& frame, graph::value_t* block) noexcept;
@@ -51,11 +35,6 @@ class ingress_t {
   leg_t* leg_ = nullptr;
   subscription_t* subscription_ = nullptr;
   peer_ref_t mount_;
-  // A delivery of the same size as the last, and the same up to its payload, parses the same.
-  wire::fwd_t frame_{};
-  std::size_t repeat_size_ = SIZE_MAX;
-  std::size_t head_size_ = 0;
-  std::array<std::byte, 2 * kHalfHead> head_{};
 };
 
 }  // namespace tr::net

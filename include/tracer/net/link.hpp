@@ -10,6 +10,10 @@ struct frame_t {
   bytes_t lead;
   const graph::value_t* value = nullptr;
   bytes_t tail;
+  /// If the frame queued just before this one is of the same run, a link may append this one's
+  /// VALUE to it as a further child instead, up to a frame of `run_bytes`. 0 is no run.
+  std::uint32_t run = 0;
+  std::uint32_t run_bytes = 0;
 
   [[nodiscard]] bytes_t payload() const noexcept { return value ? value->payload() : bytes_t(); }
   [[nodiscard]] std::size_t size() const noexcept {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <tracer/net/favouring_guard.hpp>
 #include <tracer/net/labels.hpp>
 #include <tracer/net/outbox.hpp>
 #include <tracer/net/passes.hpp>
 #include <tracer/net/reply_queue.hpp>
-#include <tracer/net/send_guard.hpp>
 #include <tracer/wire/writer.hpp>
 
 namespace tr::net {
@@ -101,7 +101,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   const bool lossy;
   const bool group;
 
-  send_guard_t guard;
+  favouring_guard_t guard;
   link_t* link = nullptr;  ///< changed with both guards held
   mem::list_t<flow_t, ready_tag_t> ready;
   mem::list_t<feed_t> feeds;

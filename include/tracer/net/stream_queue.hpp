@@ -16,22 +16,22 @@ class stream_queue_t {
 
   /// False, changing nothing, without memory.
   [[nodiscard]] bool push(const frame_t& frame) noexcept {
-    const bytes_t payload = frame.payload();
-    const bool shares = payload.size() >= config_t::kShareThresholdBytes;
-    const std::size_t length = frame.lead.size() + payload.size() + frame.tail.size();
-    if (shares && !shared_.reserve_more(1)) return false;
-    std::byte* to = batch_.extend(4 + length - (shares ? payload.size() : 0));
-    if (!to) return false;
-    // The publisher's next atomic operation waits for these stores, so their lines are fetched early.
-    __builtin_prefetch(to + kWriteAhead, 1);
-    to = copy_bytes(wire::store(to, static_cast<std::uint32_t>(length)), frame.lead);
-    if (shares) {
-      share(static_cast<std::size_t>(to - batch_.data()), *frame.value);
-    } else {
-      to = copy_bytes(to, payload);
+    if (frame.run == 0 || frame.run != open_run_) return push_whole(frame);
+    const wire::header_t header = frame.value->header();
+    const std::size_t added = wire::kMinHeaderBytes + header.length;
+    const std::size_t length = batch_.size() - open_at_ - kPrefixBytes + added;
+    if (length > frame.run_bytes || header.length >= config_t::kShareThresholdBytes ||
+        header.type != wire::type_t::value || header.options != 0) {
+      return push_whole(frame);
     }
-    copy_bytes(to, frame.tail);
-    size_ += 4 + length;
+    std::byte* to = batch_.extend(added);
+    if (!to) return false;
+    copy_bytes(header.write(to), frame.payload());
+    // The publisher's next atomic operation waits for these stores, so lines are fetched early.
+    __builtin_prefetch(to + kWriteAhead, 1);
+    std::byte* fwd = wire::store(&batch_[open_at_], static_cast<std::uint32_t>(length));
+    wire::store(fwd + 2, static_cast<std::uint16_t>(length - wire::kMinHeaderBytes));
+    size_ += added;
     return true;
   }
 
@@ -43,6 +43,7 @@ class stream_queue_t {
   void reset() noexcept;
 
  private:
+  static constexpr std::size_t kPrefixBytes = 4;
   static constexpr std::size_t kWriteAhead = 384;
 
   struct shared_t {
@@ -51,7 +52,7 @@ class stream_queue_t {
     graph::value_ref_t owner;
   };
 
-  void share(std::size_t at, const graph::value_t& value) noexcept;
+  [[nodiscard]] bool push_whole(const frame_t& frame) noexcept;
   void compact() noexcept;
 
   mem::vector_t<std::byte> batch_;
@@ -59,6 +60,9 @@ class stream_queue_t {
   std::size_t batch_sent_ = 0;
   std::size_t shared_sent_ = 0;
   std::size_t size_ = 0;
+  // The last frame in the batch, while none of it has been written.
+  std::uint32_t open_run_ = 0;
+  std::size_t open_at_ = 0;
 };
 
 }  // namespace tr::net

@@ -94,6 +94,8 @@ class leg_t final : public graph::retirable_t,
   void reclaim() noexcept override;
 
   [[nodiscard]] bool is_from_producer(bytes_t route) const noexcept;
+  void hand_over(subscription_t& subscription, const wire::tlv_t& tlv, graph::value_t* block,
+                 std::uint8_t traits) noexcept;
   bool read_note(subscription_t& subscription, const wire::fwd_t& frame) noexcept;
   void set_origin(bytes_t below) noexcept;
   void catch_up_with(const note_t& note) noexcept;

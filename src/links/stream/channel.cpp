@@ -28,7 +28,7 @@ void channel_t::receive(mut_bytes_t bytes, mut_bytes_t spare) noexcept {
     const char* fault = nullptr;
     bool is_secured = false;
     {
-      const mem::guard_scope_t lock(send_guard());
+      const mem::guard_scope_t lock(favouring_guard());
       const std::size_t waiting = wire_.size();
       size = cipher_->open(sealed, spare);
       fault = cipher_->fault();
@@ -45,7 +45,7 @@ void channel_t::receive(mut_bytes_t bytes, mut_bytes_t spare) noexcept {
 bool channel_t::is_mid_message() noexcept {
   if (is_mid_frame()) return true;
   if (!cipher_) return false;
-  const mem::guard_scope_t lock(send_guard());
+  const mem::guard_scope_t lock(favouring_guard());
   return cipher_->is_mid_record();
 }
 
@@ -96,7 +96,9 @@ std::string_view channel_t::certified_name() const noexcept {
   return cipher_ ? cipher_->certified_name() : std::string_view();
 }
 
-net::send_guard_t& channel_t::send_guard() const noexcept { return connection_->send_guard(); }
+net::favouring_guard_t& channel_t::favouring_guard() const noexcept {
+  return connection_->favouring_guard();
+}
 
 void channel_t::flush() noexcept { connection_->write_out_for_channel(); }
 

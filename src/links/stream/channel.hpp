@@ -68,7 +68,7 @@ class channel_t {
   /// Runs `fill`, which puts bytes, with the send guard held, and has them sent.
   template <class Fill>
   void transmit(Fill fill) noexcept {
-    const mem::guard_scope_t lock(send_guard());
+    const mem::guard_scope_t lock(favouring_guard());
     fill();
     flush();
   }
@@ -84,7 +84,7 @@ class channel_t {
   }
 
  private:
-  [[nodiscard]] net::send_guard_t& send_guard() const noexcept;
+  [[nodiscard]] net::favouring_guard_t& favouring_guard() const noexcept;
   void flush() noexcept;
   void seal() noexcept;
 

@@ -51,7 +51,7 @@ void connection_t::finish(const char* cause) noexcept {
     return;
   }
   // Closing with input unread would reset the connection, and the peer might lose the answer.
-  const mem::guard_scope_t lock(send_guard());
+  const mem::guard_scope_t lock(favouring_guard());
   finish_cause_ = cause;
   channel_->say_goodbye();
   write_out();
@@ -79,7 +79,7 @@ void connection_t::on_handshake_timer() noexcept {
 void connection_t::close(const char* cause) noexcept {
   if (std::exchange(closed_, true)) return;
   {
-    const mem::guard_scope_t lock(send_guard());
+    const mem::guard_scope_t lock(favouring_guard());
     write_out();
     arrived_at_end_ = arrived();
     if (channel_ && !finish_cause_ && queue_.empty()) {
@@ -100,7 +100,7 @@ void connection_t::on_round_end() noexcept {
     mem::destroy(context_.router.source(), this);
     return;
   }
-  const mem::guard_scope_t lock(send_guard());
+  const mem::guard_scope_t lock(favouring_guard());
   if (pace_ != pace_t::idle) return;
   write_out();
   if (queued() == 0) drop_buffers();
@@ -109,7 +109,7 @@ void connection_t::on_round_end() noexcept {
 void connection_t::on_ready(std::uint32_t events) noexcept {
   if (!closed_ && (events & ~EPOLLOUT) != 0) receive();
   if (closed_ || (events & EPOLLOUT) == 0) return;
-  const mem::guard_scope_t lock(send_guard());
+  const mem::guard_scope_t lock(favouring_guard());
   write_out();
   if (peer_) peer_->pump();
 }

@@ -73,7 +73,7 @@ class connection_t final : public net::link_t,
   /// The same, for a cause that whoever runs the node should hear of.
   void refuse(const char* cause) noexcept;
   [[nodiscard]] bool has_ended() const noexcept { return closed_ || finish_cause_; }
-  [[nodiscard]] net::send_guard_t& send_guard() noexcept {
+  [[nodiscard]] net::favouring_guard_t& favouring_guard() noexcept {
     return peer_ ? peer_->guard : lone_guard_;
   }
   /// With the send guard held.
@@ -112,6 +112,7 @@ class connection_t final : public net::link_t,
 
   // With the send guard held.
   void send_when_idle() noexcept;
+  void look_at_batch() noexcept;
   void write_out() noexcept;
   [[nodiscard]] ssize_t write_bare() noexcept;
   [[nodiscard]] ssize_t write_from_channel() noexcept;
@@ -140,12 +141,14 @@ class connection_t final : public net::link_t,
   std::uint64_t frames_then_ = 0;
   std::size_t bytes_since_then_ = 0;
 
-  net::send_guard_t lone_guard_;  ///< until it has a peer
+  net::favouring_guard_t lone_guard_;  ///< until it has a peer
   net::stream_queue_t queue_;
   pace_t pace_ = pace_t::idle;
   std::uint64_t written_ = 0;
   std::uint64_t arrived_at_end_ = 0;  ///< nothing is vouched for after an error
   std::uint64_t accepted_at_timer_ = 0;
+  std::size_t next_look_ = 0;  ///< the size of the queue that calls for `look_at_batch`
+  std::int64_t tail_due_ = 0;
   std::uint64_t last_round_ = 0;
   std::int64_t last_write_start_ = 0;
   std::int64_t time_writing_then_ = 0;

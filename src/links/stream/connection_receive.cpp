@@ -33,7 +33,7 @@ bool connection_t::note_read(ssize_t result) noexcept {
     if (result < 0 && errno != EAGAIN && errno != EINTR) {
       const char* cause = os::describe_errno(errno);
       {
-        const mem::guard_scope_t lock(send_guard());
+        const mem::guard_scope_t lock(favouring_guard());
         pace_ = pace_t::broken;
       }
       close(cause);

@@ -11,6 +11,7 @@ namespace tr::links {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
+constexpr std::size_t kBytesPerLook = std::size_t{32} << 10;
 constexpr std::size_t kPiecesPerWrite = 160;
 // Batching any sooner would delay a few lone messages by more than it saves.
 constexpr unsigned kCloseSendsInBurst = 4;
@@ -26,12 +27,27 @@ void connection_t::send(const net::frame_t& frame) noexcept {
   }
   if (!queue_.push(frame)) [[unlikely]] {
     abort(net::kOutOfMemory);
-  } else if (queue_.size() >= kBatchBytes) {
+  } else if (queue_.size() >= next_look_) {
+    look_at_batch();
+  } else if (pace_ == pace_t::idle) {
+    send_when_idle();
+  }
+}
+
+// While a burst fills batches by itself, the timer for its tail is kept just out of reach.
+void connection_t::look_at_batch() noexcept {
+  if (queue_.size() >= kBatchBytes) {
     if (pace_ != pace_t::blocked) write_out();
     congested_ = congested_ || queue_.size() >= kBatchBytes;
   } else if (pace_ == pace_t::idle) {
     send_when_idle();
   }
+  next_look_ = std::min(queue_.size() + kBytesPerLook, kBatchBytes);
+  if (pace_ != pace_t::batching) return;
+  const std::int64_t time = os::now();
+  if (tail_due_ - time > kLaterTail / 3) return;
+  tail_due_ = time + kLaterTail;
+  context_.loop.postpone(*this, tail_due_);
 }
 
 void connection_t::send_when_idle() noexcept {
@@ -51,7 +67,9 @@ void connection_t::send_when_idle() noexcept {
   close_sends_.store(close_sends, std::memory_order_relaxed);
   if (close_sends >= kCloseSendsInBurst) {
     pace_ = pace_t::batching;
-    loop.schedule(*this, start + kFirstTail);
+    tail_due_ = start + kFirstTail;
+    next_look_ = kBytesPerLook;
+    loop.schedule(*this, tail_due_);
     return;
   }
   last_write_start_ = start;
@@ -185,7 +203,9 @@ void connection_t::on_batch_timer() noexcept {
     return;
   }
   write_out();
-  context_.loop.schedule(*this, context_.loop.round_start() + kLaterTail);
+  tail_due_ = context_.loop.round_start() + kLaterTail;
+  next_look_ = kBytesPerLook;
+  context_.loop.schedule(*this, tail_due_);
 }
 
 }  // namespace tr::links

@@ -36,6 +36,7 @@ struct config_t {
       mem::listed_size_classes_t<16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048, 4096>;
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
+  static constexpr bool kCachesPerThread = false;
   static constexpr std::size_t kShareThresholdBytes = ~std::size_t{0};
   static constexpr std::size_t kQueueChunkBytes = 64;
   static constexpr std::size_t kTrackedDepth = 2;

@@ -40,6 +40,8 @@ struct config_t {
   using size_classes_t = os::block_cache_t::size_classes_t;
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
+  /// Whether the usual source keeps freed blocks per thread.
+  static constexpr bool kCachesPerThread = true;
   static constexpr std::size_t kShareThresholdBytes = 4096;
   static constexpr std::size_t kQueueChunkBytes = 1008;
   /// Nested deliveries past this depth are tracked as "may be running anything".

@@ -7,7 +7,7 @@ namespace tr::net {
 
 /// A guard that a thread which takes it again and again, as a publisher in a burst does, comes to
 /// take with plain stores. Any other thread ends that favour, and pays for the barrier.
-class send_guard_t {
+class favouring_guard_t {
  public:
   void lock() noexcept {
     seat_t* seat = favoured_.load(std::memory_order_acquire);

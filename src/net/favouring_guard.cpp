@@ -1,8 +1,8 @@
-#include <tracer/net/send_guard.hpp>
+#include <tracer/net/favouring_guard.hpp>
 
 namespace tr::net {
 
-void send_guard_t::lock_slowly() noexcept {
+void favouring_guard_t::lock_slowly() noexcept {
   const auto is_taken = [](const seat_t& seat) {
     return seat.is_inside.load(std::memory_order_acquire);
   };
@@ -22,7 +22,7 @@ void send_guard_t::lock_slowly() noexcept {
   count_turn();
 }
 
-void send_guard_t::count_turn() noexcept {
+void favouring_guard_t::count_turn() noexcept {
   // About as many as it takes to save the price of the barrier.
   constexpr unsigned kTurnsForFavour = 256;
   const void* thread = &graph::reclaimer_t::self();
