@@ -40,6 +40,7 @@ TEST(a_publish_to_callbacks_and_32_targets_draws_one_block) {
   rig_t rig;
   std::vector<listener_t> listeners(40);
   std::vector<vertex_t*> targets;
+  targets.reserve(32);
   for (char name = 0; name < 32; ++name) {
     targets.push_back(rig.graph.open(as_bytes(std::string("\2t") + char('@' + name))));
   }
