@@ -144,6 +144,7 @@ status_t node_t::wait_link(bytes_t mount, std::int64_t deadline) noexcept {
 }
 
 status_t node_t::explain_link_down(const net::peer_t& peer) noexcept {
+  if (!is_open()) return refuse();
   const std::lock_guard lock(links_mutex_);
   links::endpoint_t* endpoint = find_endpoint(peer.mount->key());
   if (!endpoint) return os::fail(status_t::link_down, "%s has gone", peer.mount->text());

@@ -91,6 +91,7 @@ void write_text(bytes_t key, char* text) noexcept {
 path_fault_t key_t::parse(std::string_view text) noexcept {
   size_ = segments_ = 0;
   if (text.empty() || text.front() != '/') return path_fault_t::not_absolute;
+  if (text.starts_with("//")) return path_fault_t::empty_segment;
   while (!text.empty() && text.back() == '/') text.remove_suffix(1);
   while (!text.empty()) {
     text.remove_prefix(1);

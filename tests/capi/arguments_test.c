@@ -91,6 +91,11 @@ RULE(a_bad_path_is_refused_and_never_truncated) {
   assert_string_equal(take_one(sub).path, longest);
 }
 
+RULE(two_slashes_are_not_the_root) {
+  tracer_sub_t* sub = NULL;
+  EXPECT(TRACER_INVALID_PATH, tracer_subscribe(open_node(NULL), "//", NULL, NULL, NULL, &sub));
+}
+
 RULE(options_of_a_wrong_size_are_refused) {
   tracer_node_t* node = open_node(NULL);
   const size_t sizes[] = {0, 1, sizeof(size_t) + 1, 4096, SIZE_MAX};
@@ -182,7 +187,8 @@ RULE(members_keep_their_offsets) {
 }
 
 RUN(TEST(null_arguments_are_refused), TEST(closing_or_releasing_null_does_nothing),
-    TEST(a_bad_path_is_refused_and_never_truncated), TEST(options_of_a_wrong_size_are_refused),
-    TEST(members_past_the_options_size_are_not_read), TEST(options_that_make_no_sense_are_refused),
+    TEST(a_bad_path_is_refused_and_never_truncated), TEST(two_slashes_are_not_the_root),
+    TEST(options_of_a_wrong_size_are_refused), TEST(members_past_the_options_size_are_not_read),
+    TEST(options_that_make_no_sense_are_refused),
     EVERYWHERE(the_longest_timeout_does_not_wrap_round),
     TEST(statuses_keep_their_numbers_and_have_distinct_names), TEST(members_keep_their_offsets))

@@ -49,6 +49,32 @@ RULE(a_callback_runs_on_several_threads_at_once) {
   assert_int_equal(probe->left, 0);
 }
 
+static void linger_on_first(void* ctx, const tracer_sample_t* sample) {
+  count_sample(ctx, sample);
+  if (number_in(sample->data) == 1) linger(ctx, sample);
+}
+
+static tracer_status_t subscribe_from_current(void* ctx) {
+  probe_t* probe = ctx;
+  return tracer_subscribe(rig.sink, "/x", SUB_OPTIONS(.flags = TRACER_SUB_CURRENT), linger_on_first,
+                          probe, &probe->sub);
+}
+
+RULE(a_callback_that_is_slow_with_a_stored_value_holds_up_no_publisher) {
+  wire();
+  tracer_vertex_t* x = publisher("/x", 0);
+  OK(put(x, 1));
+  probe_t* probe = NEW(probe_t);
+  thread_t* subscriber = start(subscribe_from_current, probe);
+  EVENTUALLY(probe->entered == 1);
+  OK(finish(start(put_run, run_of(x, 2, 3, SMALL))));
+  assert_int_equal(probe->left, 0);
+  ++probe->may_leave;
+  OK(finish(subscriber));
+  tracer_unsubscribe(probe->sub);
+  ASSERT_COMPLETE(&probe->tally, 3);
+}
+
 static void count_up_to_twenty(void* ctx, const tracer_sample_t* sample) {
   probe_t* probe = ctx;
   count_sample(&probe->tally, sample);
@@ -263,6 +289,7 @@ RULE(the_last_error_belongs_to_its_thread) {
 }
 
 RUN(TEST(a_callback_runs_on_several_threads_at_once),
+    TEST(a_callback_that_is_slow_with_a_stored_value_holds_up_no_publisher),
     EVERYWHERE(a_callback_may_publish_what_it_will_hear),
     EVERYWHERE(the_handle_is_set_before_the_first_callback_which_may_unsubscribe),
     EVERYWHERE(a_callback_unsubscribes_itself_without_waiting_even_with_no_hook),

@@ -29,3 +29,5 @@ foreach language : ['c', 'cpp']
   test('header_' + language, executable('capi_header_' + language + '_test',
     'header_test.' + language, dependencies: tracer_dep, override_options: strict), suite: 'capi')
 endforeach
+
+test('exports', find_program('exports.sh'), args: [files('../../capi/tracer.h'), libtracer], suite: 'capi')
