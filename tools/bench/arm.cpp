@@ -1,5 +1,10 @@
 #include "arm.hpp"
 
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fcntl.h>
 #include <stdexcept>
 
 namespace tr::bench {
@@ -15,6 +20,39 @@ std::vector<arm_t>& registry() {
 void receiver_t::stop() const {
   if (!checker.fault().empty()) fail(checker.fault());
   on_last();
+}
+
+void setup_t::make_certificate() const {
+  std::vector<std::string> words{"openssl",
+                                 "req",
+                                 "-x509",
+                                 "-newkey",
+                                 "ec",
+                                 "-pkeyopt",
+                                 "ec_paramgen_curve:P-256",
+                                 "-noenc",
+                                 "-subj",
+                                 "/CN=bench",
+                                 "-addext",
+                                 "subjectAltName=IP:" + host,
+                                 "-addext",
+                                 "basicConstraints=CA:FALSE",
+                                 "-keyout",
+                                 key(),
+                                 "-out",
+                                 certificate()};
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  posix_spawn_file_actions_t quietly;
+  posix_spawn_file_actions_init(&quietly);
+  posix_spawn_file_actions_addopen(&quietly, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  int status = -1;
+  if (posix_spawnp(&child, arguments[0], &quietly, nullptr, arguments.data(), environ) == 0) {
+    waitpid(child, &status, 0);
+  }
+  posix_spawn_file_actions_destroy(&quietly);
+  if (status != 0) fail("cannot make a certificate; TLS rows need the openssl program");
 }
 
 bool add_arms(std::initializer_list<arm_t> arms) {

@@ -48,6 +48,11 @@ struct setup_t {
 
   /// `host` as a URL writes it.
   std::string url_host() const { return host.contains(':') ? "[" + host + "]" : host; }
+
+  /// For TLS rows: a self-signed certificate for `host`, and its key. The listener makes them.
+  std::string certificate() const { return directory + "/certificate.pem"; }
+  std::string key() const { return directory + "/key.pem"; }
+  void make_certificate() const;
 };
 
 /// One process's end of an arm. Each trial has fresh processes.

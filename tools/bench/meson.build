@@ -8,9 +8,23 @@ bench_dep = declare_dependency(
     dependency('threads'),
   ])
 
+bench_schemes = []
+foreach scheme, built : {
+  'unix': get_option('unix').allowed(),
+  'udp': get_option('udp').allowed(),
+  'tls': openssl.found(),
+  'ws': lws.found(),
+  'wss': openssl.found() and lws.found(),
+}
+  if built
+    bench_schemes += '"@0@"'.format(scheme)
+  endif
+endforeach
+
 bench_harness = static_library('bench-harness',
   'arm.cpp', 'channel.cpp', 'conductor.cpp', 'payload.cpp', 'report.cpp', 'results.cpp',
   'rows.cpp', 'side.cpp', 'socket.cpp',
+  cpp_args: '-DTRACER_BENCH_SCHEMES=' + ','.join(bench_schemes),
   dependencies: bench_dep)
 
 # Arms appear in the table in this order.

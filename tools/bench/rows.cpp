@@ -12,6 +12,26 @@ using enum work_t;
 constexpr std::size_t KiB = 1024;
 constexpr std::size_t MiB = 1024 * KiB;
 
+/// Each runs beside the TCP row that does the same work.
+void add_link_rows(std::vector<row_t>& rows, const std::string& scheme, bool forwarded) {
+  const auto add = [&](const std::string& what, work_t work, std::size_t size, double of_zenoh) {
+    const std::string baseline = "tcp/" + what;
+    row_t row{.name = (forwarded ? "forward" : scheme) + "/" + what,
+              .transport = link,
+              .work = work,
+              .size = size,
+              .scheme = scheme,
+              .forwarded = forwarded,
+              .baseline = baseline,
+              .goals = {{{baseline}}}};
+    if (zenoh_has(row)) row.goals.push_back({{"zenoh"}, of_zenoh});
+    rows.push_back(std::move(row));
+  };
+  add("round-trip/64B", round_trip, 64, 0);
+  add("stream/64B", stream, 64, scheme == "ws" ? 2 : 0);
+  if (scheme != "udp") add("stream/64KiB", stream, 64 * KiB, 0);  // more than a datagram holds
+}
+
 std::vector<row_t> make_rows() {
   const auto against = [](const std::string& arm, double factor) { return goal_t{{arm}, factor}; };
   const goal_t best_peer{{"zenoh", "zeromq", "iceoryx"}};
@@ -21,7 +41,7 @@ std::vector<row_t> make_rows() {
   const std::string loan_64 = "inproc/loan/64B";
 
   // clang-format off
-  return {
+  std::vector<row_t> rows{
     {.name = publish_16, .transport = inproc, .work = publish, .size = 16,
      .goals = {against("zenoh", 8)}},
     {.name = callbacks_32, .transport = inproc, .work = publish, .size = 16, .subscribers = 32,
@@ -66,9 +86,17 @@ std::vector<row_t> make_rows() {
      .goals = {{floor, 0.9}}},
   };
   // clang-format on
+  for (const auto& scheme : std::vector<std::string>{TRACER_BENCH_SCHEMES})
+    add_link_rows(rows, scheme, false);
+  add_link_rows(rows, "tcp", true);
+  return rows;
 }
 
 }  // namespace
+
+bool zenoh_has(const row_t& row) {
+  return row.transport != link || row.scheme == "ws" || row.scheme == "tls";
+}
 
 const std::vector<row_t>& all_rows() {
   static const std::vector<row_t> rows = make_rows();

@@ -7,7 +7,8 @@
 
 namespace tr::bench {
 
-enum class transport_t { inproc, domain, tcp };
+/// Every peer has `tcp`; `link` is any other way of reaching a listener.
+enum class transport_t { inproc, domain, tcp, link };
 enum class work_t { publish, targets, read, round_trip, stream };
 
 /// Tracer's speed as a multiple of the fastest of some other arms.
@@ -21,6 +22,8 @@ struct row_t {
   transport_t transport;
   work_t work;
   std::size_t size;
+  std::string scheme = "tcp";
+  bool forwarded = false;  ///< through a third node, in the dialler's process
   std::size_t subscribers = 1;
   bool loaned = false;
   bool paced = false;         ///< one round trip a millisecond
@@ -29,6 +32,9 @@ struct row_t {
 };
 
 const std::vector<row_t>& all_rows();
+
+/// Whether the Zenoh arm is set up for the row's transport.
+bool zenoh_has(const row_t& row);
 
 /// Throws if there is no such row.
 const row_t& find_row(const std::string& name);

@@ -80,8 +80,12 @@ class floor_t : public endpoint_t {
   std::string address_;
 };
 
-bool is_linked(const row_t& row) { return row.transport != transport_t::inproc && !row.loaned; }
-bool is_large_stream(const row_t& row) { return row.work == work_t::stream && row.size > 4096; }
+bool is_linked(const row_t& row) {
+  return (row.transport == transport_t::domain || row.transport == transport_t::tcp) && !row.loaned;
+}
+bool is_large_stream(const row_t& row) {
+  return is_linked(row) && row.work == work_t::stream && row.size > 4096;
+}
 bool gains_from_spinning(const row_t& row) {
   return is_large_stream(row) || (is_linked(row) && row.work == work_t::round_trip && !row.paced);
 }

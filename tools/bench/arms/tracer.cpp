@@ -179,7 +179,7 @@ class reader_t : public node_t {
   }
 };
 
-/// The listener publishes /bench/down and hears /bench/up. Over TCP, the other side mounts it.
+/// The listener publishes /bench/down and hears /bench/up. Over a link, the other side mounts it.
 class linked_t : public node_t {
  public:
   linked_t(const setup_t& setup, bool pulls) : node_t(setup) {
@@ -188,14 +188,16 @@ class linked_t : public node_t {
       setenv("TRACER_RUNTIME_DIR", setup.directory.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
       check(tracer_join(node_, "bench"));
     } else if (setup.listens) {
-      const auto wanted = fmt::format("tcp://{}:0?allow=write", setup.url_host());
-      char url[TRACER_URL_MAX];
-      check(tracer_listen(node_, "/clients", wanted.c_str()));
-      check(tracer_link_url(node_, "/clients", url, sizeof url));
-      url_.assign(url, std::strcspn(url, "?"));
+      serve(setup);
+    } else if (setup.row.forwarded) {
+      tracer_node_t* relay;
+      check(tracer_node_open(nullptr, &relay));
+      relay_.reset(relay);
+      dial(relay, setup.address);
+      dial(node_, listen(relay, "tcp://127.0.0.1:0"));
+      root = "/server/server/bench";
     } else {
-      check(tracer_connect(node_, "/server", setup.address.c_str()));
-      check(tracer_wait_link(node_, "/server", setup_timeout_ns));
+      dial(node_, setup.address);
       root = "/server/bench";
     }
     if (setup.sends) {
@@ -214,7 +216,35 @@ class linked_t : public node_t {
   }
 
  private:
+  static std::string listen(tracer_node_t* node, const std::string& wanted) {
+    char url[TRACER_URL_MAX];
+    check(tracer_listen(node, "/clients", wanted.c_str()));
+    check(tracer_link_url(node, "/clients", url, sizeof url));
+    return url;
+  }
+
+  static void dial(tracer_node_t* node, const std::string& url) {
+    check(tracer_connect(node, "/server", url.c_str()));
+    check(tracer_wait_link(node, "/server", setup_timeout_ns));
+  }
+
+  void serve(const setup_t& setup) {
+    const std::string& scheme = setup.row.scheme;
+    const std::string place =
+        scheme == "unix" ? setup.directory + "/socket" : setup.url_host() + ":0";
+    const std::string wanted = fmt::format("{}://{}?allow=write", scheme, place);
+    if (scheme != "tls" && scheme != "wss") {
+      url_ = listen(node_, wanted);
+      return;
+    }
+    setup.make_certificate();
+    url_ =
+        listen(node_, fmt::format("{}&cert={}&key={}", wanted, setup.certificate(), setup.key())) +
+        "?ca=" + setup.certificate();
+  }
+
   std::string url_;
+  std::unique_ptr<tracer_node_t, decltype(&tracer_node_close)> relay_{nullptr, tracer_node_close};
 };
 
 template <work_t work>
@@ -225,8 +255,8 @@ bool queues(const row_t& row) {
   return row.work == work_t::publish && row.subscribers == 1 && !row.loaned;
 }
 bool is_linked(const row_t& row) { return row.transport != transport_t::inproc; }
-bool is_tcp_stream(const row_t& row) {
-  return row.transport == transport_t::tcp && row.work == work_t::stream;
+bool is_link_stream(const row_t& row) {
+  return is_linked(row) && row.transport != transport_t::domain && row.work == work_t::stream;
 }
 
 [[maybe_unused]] const bool added = add_arms({
@@ -237,7 +267,7 @@ bool is_tcp_stream(const row_t& row) {
     {.name = "tracer-pull", .runs = queues, .open = open_as<queue_t>},
     {.name = "tracer-pull", .runs = is_linked, .open = open_as<linked_t, true>, .pulls = true},
     {.name = "tracer-write",
-     .runs = is_tcp_stream,
+     .runs = is_link_stream,
      .open = open_as<linked_t, false>,
      .uploads = true},
 });

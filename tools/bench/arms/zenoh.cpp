@@ -125,12 +125,18 @@ class zenoh_t : public endpoint_t {
     } else if (setup.size >= 1024) {
       set("transport/link/tx/queue/size/data", "16");
     }
+    if (setup.row.scheme == "tls") {
+      if (setup.listens) setup.make_certificate();
+      set("transport/link/tls/root_ca_certificate", fmt::format("'{}'", setup.certificate()));
+      set("transport/link/tls/listen_certificate", fmt::format("'{}'", setup.certificate()));
+      set("transport/link/tls/listen_private_key", fmt::format("'{}'", setup.key()));
+    }
     if (!setup.listens) {
       set("connect/endpoints", fmt::format("['{}']", setup.address));
       return config;
     }
     address_ = domain ? fmt::format("unixsock-stream/{}/zenoh", setup.directory)
-                      : fmt::format("tcp/{}:{}", setup.url_host(),
+                      : fmt::format("{}/{}:{}", setup.row.scheme, setup.url_host(),
                                     socket_t::listen_tcp(setup.host, "0").local_address().second);
     set("listen/endpoints", fmt::format("['{}']", address_));
     return config;
@@ -153,7 +159,9 @@ class zenoh_t : public endpoint_t {
   std::string address_;
 };
 
-bool runs(const row_t& row) { return row.work != work_t::targets && row.work != work_t::read; }
+bool runs(const row_t& row) {
+  return zenoh_has(row) && row.work != work_t::targets && row.work != work_t::read;
+}
 
 [[maybe_unused]] const bool added =
     add_arms({{.name = "zenoh", .runs = runs, .open = open_as<zenoh_t>}});

@@ -106,6 +106,7 @@ class zeromq_t : public endpoint_t {
 };
 
 bool runs(const row_t& row) {
+  if (row.transport == transport_t::link) return false;
   return row.transport != transport_t::inproc || (row.work == work_t::publish && !row.loaned);
 }
 
