@@ -95,7 +95,9 @@ tracer_status_t with_payload(tracer_vertex& vertex, const void* data, std::size_
                              Call call) noexcept {
   return with_remote(vertex, [&] {
     if (size > vertex.remote().peer->max_frame) {
-      return explain(*vertex.node, vertex.remote(), kind_t::write, status_t::too_large);
+      return os::fail(status_t::too_large,
+                      "a value of %zu bytes for %s does not fit in its link's frame of %zu", size,
+                      vertex.path_text(), vertex.remote().peer->max_frame);
     }
     auto value = value_ref_t::adopt(
         graph::value_t::copy(vertex.node->source(), wire::header_t::of(wire::type_t::value, size),

@@ -12,6 +12,7 @@ constexpr int kHex = 16;
 constexpr std::string_view kPolicyKey = "delivery_policy";
 constexpr std::string_view kCompactKey = "delivery_compact";
 constexpr std::string_view kCreditKey = "credit";
+constexpr std::string_view kSeriesKey = "series";
 constexpr std::string_view kBacklogKey = "backlog";
 constexpr std::string_view kModeKey = "mode";
 constexpr std::string_view kRunKey = "run";
@@ -35,7 +36,7 @@ seed_t seed_t::parse(bytes_t segment) noexcept {
   seed_t seed{.kind = static_cast<kind_t>(text[1])};
   const char* end = text.data() + text.size();
   auto read = std::from_chars(text.data() + 2, end, seed.number, kHex);
-  for (std::uint64_t* more : {&seed.charge, &seed.lost}) {
+  for (std::uint64_t* more : {&seed.charge, &seed.lost, &seed.position}) {
     if (read.ec != std::errc() || read.ptr == end || *read.ptr != '-') break;
     read = std::from_chars(read.ptr + 1, end, *more, kHex);
   }
@@ -50,8 +51,9 @@ seed_path_t::seed_path_t(seed_t seed) noexcept {
   };
   *at++ = '~';
   add(static_cast<char>(seed.kind), seed.number);
-  if (seed.charge != 0 || seed.lost != 0) add('-', seed.charge);
-  if (seed.lost != 0) add('-', seed.lost);
+  if ((seed.charge | seed.lost | seed.position) != 0) add('-', seed.charge);
+  if ((seed.lost | seed.position) != 0) add('-', seed.lost);
+  if (seed.position != 0) add('-', seed.position);
   text_[0] = static_cast<char>(at - &text_[1]);
 }
 
@@ -60,6 +62,7 @@ terms_t terms_t::read(const wire::tlv_t& subscriber) noexcept {
   const auto policy = find_number<std::uint16_t>(settings, kPolicyKey).value_or(0);
   const auto mode = find_number<std::uint8_t>(settings, kModeKey).value_or(0);
   return {.credit = find_number<std::uint32_t>(settings, kCreditKey).value_or(0),
+          .series = find_number<std::uint32_t>(settings, kSeriesKey).value_or(0),
           .backlog = find_number<std::uint64_t>(settings, kBacklogKey).value_or(0),
           .current = (policy & kDurabilityRequest) != 0,
           .latest = (mode & kLatestMode) != 0,
@@ -76,6 +79,7 @@ void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
     out.nest(type_t::settings, [&] {
       if (current) out.pair(kPolicyKey, kDurabilityRequest);
       out.pair(kCreditKey, credit);
+      if (series != 0) out.pair(kSeriesKey, series);
       if (backlog != 0) out.pair(kBacklogKey, backlog);
       if (run_bytes != 0) out.pair(kRunKey, run_bytes);
       if (mode != 0) out.pair(kModeKey, mode);

@@ -126,6 +126,24 @@ void feed_t::evict(peer_t& peer, bytes_t route) noexcept {
   }
 }
 
+bool feed_t::supersede(peer_t& peer, bytes_t key, bytes_t route, std::uint32_t series) noexcept {
+  if (series == 0 || !seed_t::is_one_segment(route)) return true;
+  graph::graph_t& graph = peer.router.graph();
+  for (std::size_t slot = graph.slot_count(key); slot-- != 0;) {
+    feed_t* earlier = of(graph.edge_at(key, slot));
+    if (!earlier || &earlier->peer_ != &peer || earlier->terms_.series != series ||
+        !seed_t::is_one_segment(earlier->route_.bytes())) {
+      continue;
+    }
+    const std::uint32_t step =
+        seed_t::of_whole(route).number - seed_t::of_whole(earlier->route_.bytes()).number;
+    if (static_cast<std::int32_t>(step) <= 0) return false;
+    earlier->cancel();
+    break;
+  }
+  return true;
+}
+
 bool feed_t::is_in_doubt() const noexcept {
   // A member's link breaks when the member dies, and nothing is owed to the dead.
   if (peer_.is_member() && !leased_) return false;

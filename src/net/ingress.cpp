@@ -76,7 +76,12 @@ void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
     inbound_write_t::on_probe(peer_, frame);
     return;
   }
-  if (seed.kind == kind_t::group_write && !on_group_write(frame, seed)) return;
+  if (seed.position != 0 && peer_.lossy && seed_t::is_one_segment(frame.src)) {
+    peer_.gap = peer_.lane_positions.advance(seed, peer_.router.limits().max_per_peer);
+    if (peer_.gap) terminus_t(peer_, frame, block, now_).serve();
+    peer_.gap.reset();
+    return;
+  }
   if (frame.op != op_t::write && !frame.src.empty() && peer_.rights != rights_t::none &&
       wire::check_key(frame.dst) == wire::path_fault_t::none) {
     if (mount ? serve_link_vertex(peer_, *mount, frame, now_) : gather(peer_, frame, seed, now_)) {
@@ -84,17 +89,6 @@ void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
     }
   }
   terminus_t(peer_, frame, block, now_).serve();
-}
-
-// False for one that is late or repeated. The first that is heard starts the count.
-bool ingress_t::on_group_write(const wire::fwd_t& frame, seed_t seed) noexcept {
-  if (!seed_t::is_one_segment(frame.src)) return true;
-  const std::uint32_t before = peer_.last_group_write.value_or(seed.number - 1);
-  const auto step = static_cast<std::int32_t>(seed.number - before);
-  if (step <= 0) return false;
-  peer_.last_group_write = seed.number;
-  peer_.writes_lost += static_cast<std::uint32_t>(step - 1);
-  return true;
 }
 
 void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexcept {

@@ -106,6 +106,7 @@ void leg_t::ask() noexcept {
     ask_again();
     return;
   }
+  if (peer_->lossy && terms_.series == 0) terms_.series = id;
   set_state(state_t::asked);
   period_ = 0;
   send(op_t::write, false,

@@ -13,6 +13,7 @@ core_sources += files(
   'inbound_write.cpp',
   'ingress.cpp',
   'labels.cpp',
+  'lane_positions.cpp',
   'leg.cpp',
   'leg_receive.cpp',
   'mount_vertices.cpp',

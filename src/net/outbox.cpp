@@ -23,7 +23,7 @@ status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   if (ended_) return status_t::link_down;
   const graph::entry_t entry = graph::entry_t::of(delivery, path);
   if (backlog_.empty() && can_send()) {
-    lane_t* lane = peer_.group ? nullptr : lane_to(path);
+    lane_t* lane = lane_to(path);
     if (lane && lane->is_held()) return step_aside(*lane, entry) ? status_t::ok : status_t::lagged;
     send(lane, entry);
     return status_t::ok;
@@ -86,7 +86,7 @@ flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
 }
 
 void outbox_t::emit(const graph::entry_t& entry) noexcept {
-  lane_t* lane = peer_.group ? nullptr : lane_to(*entry.origin);
+  lane_t* lane = lane_to(*entry.origin);
   if (!lane || !lane->is_held()) {
     send(lane, entry);
     return;
@@ -97,23 +97,25 @@ void outbox_t::emit(const graph::entry_t& entry) noexcept {
 }
 
 void outbox_t::send(lane_t* lane, const graph::entry_t& entry) noexcept {
-  seed_t seed{.lost = entry.lost + backlog_.take_unreported()};
   ++sent_;
+  if (!lane) {
+    peer_.link->abort(kOutOfMemory);
+    return;
+  }
+  seed_t seed{.number = lane->id,
+              .lost = entry.lost + backlog_.take_unreported() + lane->aside.take_unreported()};
+  if (peer_.lossy) seed.position = lane->sent.position += 1 + seed.lost;
   if (peer_.group) {
     seed.kind = kind_t::group_write;
-    seed.number = ++last_number_;
     if (++confirmed_ <= wanted_) peer_.router.announce();
-  } else if (lane) {
+  } else {
     seed.kind = entry.has(graph::delivery_t::kMustQueue) ? kind_t::waiting_write : kind_t::write;
-    seed.number = lane->id;
     seed.charge = charge_of(entry.value->payload().size());
-    seed.lost += std::exchange(lane->lost, 0) + lane->aside.take_unreported();
+    seed.lost += std::exchange(lane->lost, 0);
     ++lane->sent.writes;
     lane->sent.charge += seed.charge;
     credit_ -= static_cast<std::int64_t>(seed.charge);
-  } else {
-    peer_.link->abort(kOutOfMemory);
-    return;
+    check_soon();
   }
   fwd_builder_t(peer_.source, wire::op_t::write, peer_.strip_mount(*entry.origin),
                 seed_path_t(seed).bytes())
@@ -132,11 +134,14 @@ outbox_t::lane_t* outbox_t::lane_to(const graph::origin_t& path) noexcept {
     return nullptr;
   }
   lanes_.push_back(*lane);
-  if (next_check_ == kNever) {
-    next_check_ = 0;
-    peer_.router.attend(peer_, 0);
-  }
+  check_soon();
   return lane.release();
+}
+
+void outbox_t::check_soon() noexcept {
+  if (next_check_ != kNever) return;
+  next_check_ = 0;
+  peer_.router.attend(peer_, 0);
 }
 
 outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
@@ -145,6 +150,8 @@ outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
   if (!lane) return {};
   if (seed.kind != kind_t::write_probe) {
     if (lane->settled.writes == lane->sent.writes) return {};
+    if (seed.position != 0 && seed.position <= lane->settled.position) return {};
+    lane->settled.position = seed.position;
     if (!failed(reply.status) && reply.result.is(wire::type_t::settings)) pause(*lane, seed.charge);
     settle(*lane, {1, seed.charge});
     return failed(reply.status) ? shortfall_t{lane->path, 1} : shortfall_t();
@@ -156,6 +163,7 @@ outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
                            ? tally_t{probed.writes - lane->settled.writes,
                                      probed.charge - std::min(probed.charge, lane->settled.charge)}
                            : tally_t();
+  if (overtook) lane->settled.position = std::max(lane->settled.position, probed.position);
   lane->lost += lost.writes;
   settle(*lane, lost);
   return {lane->path, lost.writes};
@@ -208,17 +216,23 @@ void outbox_t::probe(lane_t& lane) noexcept {
 instant_t outbox_t::service(instant_t now) noexcept {
   // A paused lane's probes pile up at the peer until there is room.
   constexpr unsigned kChecksPerPausedProbe = 5;
+  // An idle lane keeps its position, for its next write to show whether its last ones arrived.
+  constexpr std::size_t kKeptLossyLanes = 4096;
   if (next_check_ > now) return next_check_;
+  bool is_busy = false;
   for (lane_t& lane : lanes_) {
+    const bool is_idle = lane.settled.writes == lane.sent.writes && !lane.is_held();
+    if (is_idle && peer_.lossy && by_id_.size() <= kKeptLossyLanes) continue;
+    is_busy = true;
     if (lane.silent_checks++ == 0) continue;
-    if (lane.settled.writes == lane.sent.writes && !lane.is_held()) {
+    if (is_idle) {
       close(lane);
     } else if (peer_.link && !peer_.link->is_congested() &&
                (lane.overdraft == 0 || lane.silent_checks % kChecksPerPausedProbe == 0)) {
       probe(lane);
     }
   }
-  next_check_ = lanes_.empty() ? kNever : now + check_period(peer_.lossy);
+  next_check_ = is_busy && !lanes_.empty() ? now + check_period(peer_.lossy) : kNever;
   return next_check_;
 }
 
@@ -236,6 +250,7 @@ std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
   std::uint64_t doubtful = sent_ - std::exchange(confirmed_, sent_);
   for (lane_t& lane : lanes_) {
     unpause(lane);
+    lane.sent.position = 0;
     lane.settled = lane.sent;
     if (for_good) doubtful += lane.aside.size();
     if (for_good || lane.aside.empty()) close(lane);

@@ -154,6 +154,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
     }
   }
   peer.replies.abandon();
+  peer.lane_positions.clear();
   announce();
   if (is_news) deliver_link_state(peer);
   run_reports();

@@ -103,6 +103,7 @@ terminus_t::answer_t terminus_t::subscribe() noexcept {
 
   terms_t terms = terms_t::read(subscriber);
   if (to->is_third_party) terms.credit = 0;
+  if (!feed_t::supersede(*to->peer, request_.dst, to->route, terms.series)) return {};
   feed_t* feed = feed_t::open(*to->peer, request_.dst, to->route, terms, subscriber);
   if (!feed) return refuse(status_t::backpressure);
   const peer_ref_t mount = router_.find_mount(request_.dst);

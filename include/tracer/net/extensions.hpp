@@ -13,7 +13,7 @@ using instant_t = std::int64_t;
 inline constexpr instant_t kNever = INT64_MAX;
 inline constexpr instant_t kMillisecond = 1'000'000;
 
-/// The last segment of a request's `src`: "~", a kind, and up to three hexadecimal numbers. Any
+/// The last segment of a request's `src`: "~", a kind, and up to four hexadecimal numbers. Any
 /// node returns it in the reply; a Tracer node also reads it.
 struct seed_t {
   enum class kind_t : char {
@@ -26,13 +26,14 @@ struct seed_t {
     write = 'w',          ///< `number` is its lane, and `lost` the writes missed before it
     waiting_write = 'W',  ///< the same, always queued; its reply says if the writer should pause
     write_probe = 'q',    ///< a probe behind a lane's writes, answered when there is room
-    group_write = 'g',    ///< sent to many, and never answered; `number` counts them
+    group_write = 'g',    ///< sent to many, and never answered; `number` is its lane
   };
 
   kind_t kind = kind_t::none;
   std::uint32_t number = 0;
   std::uint64_t charge = 0;
   std::uint64_t lost = 0;
+  std::uint64_t position = 0;  ///< on a lossy link, the values published to the lane so far
 
   [[nodiscard]] static seed_t parse(bytes_t segment) noexcept;
   /// The seed that is the whole of `path`, as when a frame has come home.
@@ -53,12 +54,13 @@ class seed_path_t {
   }
 
  private:
-  std::array<char, 46> text_{};
+  std::array<char, 63> text_{};
 };
 
 /// What a consumer asks for, in its SUBSCRIBER's SETTINGS.
 struct terms_t {
   std::uint32_t credit = 0;  ///< 0 marks a plain v1 subscriber
+  std::uint32_t series = 0;  ///< on a lossy link, the same each time one subscription is asked for
   std::uint64_t backlog = 0;
   bool current = false;
   bool latest = false;

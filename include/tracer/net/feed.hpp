@@ -24,6 +24,10 @@ class feed_t final : public graph::edge_t,
   void cancel(bool link_broke = false) noexcept;
   /// Ends the feeds whose route a forwarder has refused.
   static void evict(peer_t& peer, bytes_t route) noexcept;
+  /// Ends the feed that an earlier request of `series` left at `key`. False if this request is
+  /// itself late or repeated.
+  [[nodiscard]] static bool supersede(peer_t& peer, bytes_t key, bytes_t route,
+                                      std::uint32_t series) noexcept;
   /// The consumer has made room for all up to this charge. A leased feed replies with its position.
   void on_consumed(std::uint64_t charge, const return_address_t& address) noexcept;
   /// Returns when to check again.

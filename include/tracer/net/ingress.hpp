@@ -19,7 +19,6 @@ class ingress_t {
   peer_t* find_mount(bytes_t dst) noexcept;
   void route(const wire::fwd_t& frame, graph::value_t* block) noexcept;
   void on_request(const wire::fwd_t& frame, peer_t* mount, graph::value_t* block) noexcept;
-  bool on_group_write(const wire::fwd_t& frame, seed_t seed) noexcept;
   void on_reply(const wire::fwd_t& frame, graph::value_t* block) noexcept;
   void on_other(bytes_t frame, graph::value_t* block) noexcept;
   void on_compact(const wire::tlv_t& frame, labels_t::label_t label, const wire::tlv_t& value,

@@ -45,6 +45,7 @@ class outbox_t final : public flow_t {
   struct tally_t {
     std::uint64_t writes = 0;
     std::uint64_t charge = 0;
+    std::uint64_t position = 0;  ///< on a lossy link
   };
 
   struct freed_tag_t;
@@ -78,6 +79,7 @@ class outbox_t final : public flow_t {
   void emit(const graph::entry_t& entry) noexcept override;
   void send(lane_t* lane, const graph::entry_t& entry) noexcept;
   bool step_aside(lane_t& lane, const graph::entry_t& entry) noexcept;
+  void check_soon() noexcept;
   void probe(lane_t& lane) noexcept;
   void pause(lane_t& lane, std::uint64_t charge) noexcept;
   void unpause(lane_t& lane) noexcept;

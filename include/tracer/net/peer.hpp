@@ -2,6 +2,7 @@
 
 #include <tracer/net/favouring_guard.hpp>
 #include <tracer/net/labels.hpp>
+#include <tracer/net/lane_positions.hpp>
 #include <tracer/net/outbox.hpp>
 #include <tracer/net/passes.hpp>
 #include <tracer/net/reply_queue.hpp>
@@ -124,8 +125,8 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   mem::list_t<feed_t, leased_tag_t> leases;
   std::size_t overdraft = 0;  ///< the charge of its writes that were queued past a limit
   passes_t passes;
-  std::optional<std::uint32_t> last_group_write;
-  std::uint64_t writes_lost = 0;  ///< on their way from it, for its next write to report
+  lane_positions_t lane_positions{source};
+  std::optional<std::uint64_t> gap;  ///< before the write being served, if its position tells
 
   // Any thread's.
   std::atomic<bool> wants_service{false};

@@ -73,6 +73,7 @@ TEST(a_write_too_large_for_a_datagram_is_refused_with_both_sizes) {
   assert_error_has("65507");
   assert_status(tracer_write(client.vertex("/far/x"), large.data(), large.size(), kDeadlineNs),
                 TRACER_TOO_LARGE);
+  assert_error_has("70000");
   assert_error_has("65507");
 
   std::size_t size = kDatagram;

@@ -44,19 +44,72 @@ TEST(lost_deliveries_are_counted_exactly) { assert_true(lost_deliveries({fate_t:
 
 TEST(a_repeated_delivery_is_heard_once) { assert_int_equal(lost_deliveries({fate_t::repeat}), 0); }
 
-TEST(a_subscription_comes_alive_whichever_early_datagram_is_lost) {
-  for (int victim = 0; victim < 6; ++victim) {
+TEST(deliveries_keep_their_order_under_loss_repeats_and_reordering) {
+  assert_true(lost_deliveries({fate_t::drop, fate_t::repeat, fate_t::delay}) > 0);
+}
+
+std::uint64_t lost_writes(const std::vector<fate_t>& fates) {
+  const pair_t pair;
+  tracer_sub_t* sub = pair.server.subscribe("/x");
+  pair.client.connect("/far", pair.relay.url());
+  pair.relay.disturb(fates);
+  for (std::uint64_t number = 1; number < kCount; ++number) {
+    pair.client.publish("/far/x", std::to_string(number));
+  }
+  const tracer_status_t flushed = tracer_flush(pair.client.get(), kDeadlineNs);
+  pair.relay.mend();
+  pair.client.publish("/far/x", std::to_string(kCount));
+  const std::uint64_t lost = take_numbers(sub, kCount);
+  assert_status(flushed, lost == 0 ? TRACER_OK : TRACER_LINK_DOWN);
+  return lost;
+}
+
+TEST(lost_writes_are_counted_exactly) { assert_true(lost_writes({fate_t::drop}) > 0); }
+
+TEST(a_repeated_write_is_heard_once) { assert_int_equal(lost_writes({fate_t::repeat}), 0); }
+
+TEST(writes_keep_their_order_under_loss_repeats_and_reordering) {
+  assert_true(lost_writes({fate_t::drop, fate_t::repeat, fate_t::delay}) > 0);
+}
+
+TEST(a_lost_write_is_told_to_its_own_path) {
+  const pair_t pair;
+  tracer_sub_t* lossy = pair.server.subscribe("/a");
+  tracer_sub_t* whole = pair.server.subscribe("/b");
+  pair.client.connect("/far", pair.relay.url());
+  pair.relay.apply([](bool, std::string_view datagram) {
+    return datagram.ends_with("doomed") ? fate_t::drop : fate_t::pass;
+  });
+  pair.client.publish("/far/a", "doomed");
+  assert_status(tracer_flush(pair.client.get(), kDeadlineNs), TRACER_LINK_DOWN);
+  pair.client.publish("/far/b", "1");
+  pair.client.publish("/far/a", "2");
+  assert_int_equal(take_numbers(whole, 1), 0);
+  assert_int_equal(take_numbers(lossy, 2), 1);
+}
+
+TEST(a_subscription_is_made_once_whichever_early_datagram_is_lost_or_repeated) {
+  for (int run = 0; run < 16; ++run) {
+    const int victim = run / 2;
+    const fate_t fate = run % 2 == 0 ? fate_t::drop : fate_t::repeat;
     const pair_t pair;
     pair.server.publish("/x", "1");
-    pair.relay.apply([left = victim](bool, std::string_view) mutable {
-      return left-- == 0 ? fate_t::drop : fate_t::pass;
+    pair.relay.apply([fate, left = victim](bool, std::string_view) mutable {
+      return left-- == 0 ? fate : fate_t::pass;
     });
     pair.client.connect("/far", pair.relay.url());
-    tracer_sub_t* sub = pair.client.subscribe("/far/x");
-    eventually([&] {
-      pair.server.publish("/x", "1");
-      return !has_no_sample(sub);
-    });
+    static std::atomic<bool> is_live;
+    is_live = false;
+    auto options = TRACER_SUB_OPTIONS_INIT;
+    options.on_state = [](void*, tracer_status_t state) { is_live = state == TRACER_OK; };
+    tracer_sub_t* sub = nullptr;
+    assert_ok(tracer_subscribe(pair.client.get(), "/far/x", &options, nullptr, nullptr, &sub));
+    eventually([] { return is_live.load(); });
+    pair.relay.mend();
+    pair.server.publish("/x", "1");
+    assert_true(take(sub).bytes == "1");
+    assert_status(tracer_wait_subscribers(pair.server.vertex("/x"), 2, 0), TRACER_TIMEOUT);
+    tracer_unsubscribe(sub);
   }
 }
 
