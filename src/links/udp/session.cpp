@@ -11,7 +11,7 @@ namespace {
 using probe_kind_t = probe_t::kind_t;
 
 constexpr std::int64_t kProbeAfter = os::kSecond;
-constexpr std::int64_t kGoneAfter = 8 * os::kSecond;
+constexpr std::int64_t kGoneAfter = 7 * os::kSecond;
 constexpr std::int64_t kLeastBetweenChallenges = 20 * os::kMillisecond;
 
 }  // namespace
