@@ -27,6 +27,10 @@ bench_harness = static_library('bench-harness',
   cpp_args: '-DTRACER_BENCH_SCHEMES=' + ','.join(bench_schemes),
   dependencies: bench_dep)
 
+# It uses the core's classes, which have no type information.
+bench_stages = static_library('bench-stages', 'stages.cpp',
+  cpp_args: cpp23 + ['-fno-rtti'], dependencies: [core_dep, tracer_dep])
+
 # Arms appear in the table in this order.
 bench_arms = ['arms/tracer.cpp']
 bench_peers = []
@@ -36,10 +40,10 @@ if get_option('bench_peers')
 endif
 bench_arms += 'arms/floor.cpp'
 
-tracer_bench = executable('tracer-bench', 'main.cpp', 'counts.cpp', 'stages.cpp', bench_arms,
-  link_with: bench_harness,
+tracer_bench = executable('tracer-bench', 'main.cpp', 'counts.cpp', bench_arms,
+  link_with: [bench_harness, bench_stages],
   dependencies: [
-    bench_dep, bench_peers, core_dep, tracer_dep,
+    bench_dep, bench_peers, tracer_dep,
     dependency('CLI11', required: get_option('tools'), disabler: true),
   ],
   install: not get_option('bench_peers'))
