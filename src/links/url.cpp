@@ -37,7 +37,7 @@ result_t<url_t> url_t::parse(std::string_view text) noexcept {
   const auto refuse = [&](const char* cause) {
     const int shown = static_cast<int>(std::min<std::size_t>(end, 100));
     return std::unexpected(
-        os::fail(status_t::invalid_argument, "bad URL \"%.*s\": %s", shown, text.data(), cause));
+        os::fail(status_t::invalid_argument, "bad URL \"%.*s\": %s", shown, text.begin(), cause));
   };
   url_t url;
   url.scheme_size = text.find("://");

@@ -34,7 +34,7 @@ base64_t accept_key_for(const base64_t& key) noexcept {
 std::string_view find_header(std::string_view head, std::string_view name) noexcept {
   while (!head.empty()) {
     const std::string_view line = take_until(head, "\n");
-    if (line.size() >= name.size() && same_word({line.data(), name.size()}, name)) {
+    if (same_word(front_of(line, name.size()), name)) {
       return trim({line.begin() + name.size(), line.end()});
     }
   }
@@ -122,7 +122,7 @@ void client_t::on_head(std::string_view head, std::string_view after) noexcept {
     fault_.format("refused: %.*s", static_cast<int>(why.size()), why.data());
   } else if (!status.starts_with("101")) {
     fault_.format("it answered HTTP %.*s in place of a WebSocket",
-                  static_cast<int>(std::min<std::size_t>(status.size(), 60)), status.data());
+                  static_cast<int>(std::min<std::size_t>(status.size(), 60)), status.begin());
   } else if (find_header(head, "sec-websocket-accept:") != accept_key_for(key_).data()) {
     fault_.format("its WebSocket accept key is wrong");
   } else if (token.empty() && !find_header(head, kTokenHeader).empty()) {

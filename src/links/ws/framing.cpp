@@ -3,6 +3,7 @@
 #include <tracer/net/fwd_builder.hpp>
 
 #include "links/stream/connection.hpp"
+#include "links/text.hpp"
 #include "links/ws/http_engine.hpp"
 
 // The receiving side.
@@ -55,12 +56,12 @@ void framing_t::on_bytes(mut_bytes_t bytes) noexcept {
   if (!upgraded_) take_head(bytes);
   while (!bytes.empty() && !has_ended()) {
     if (admitted_ && !is_mid_frame()) take_whole_messages(bytes);
-    if (!frame_) take_header(bytes);
-    if (frame_) take_payload(bytes);
+    if (!in_payload_) take_header(bytes);
+    if (in_payload_) take_payload(bytes);
   }
 }
 
-bool framing_t::is_mid_frame() const noexcept { return header_size_ != 0 || frame_ || fragmented_; }
+bool framing_t::is_mid_frame() const noexcept { return header_size_ != 0 || in_payload_ || fragmented_; }
 
 void framing_t::take_head(mut_bytes_t& bytes) noexcept {
   constexpr std::string_view kBlankLine = "\r\n\r\n";
@@ -79,7 +80,7 @@ void framing_t::take_head(mut_bytes_t& bytes) noexcept {
   if (text[0] < 'A' || text[0] > 'Z') {
     on_bad_head("it does not speak HTTP; check the scheme");
   } else if (end != std::string_view::npos) {
-    on_head({text.data(), end + kBlankLine.size()}, as_text(bytes));
+    on_head(front_of(text, end + kBlankLine.size()), as_text(bytes));
     pieces_.reset();
   } else if (text.size() == kMaxHeadBytes) {
     on_bad_head("its HTTP head is over 16 KiB");
@@ -129,6 +130,7 @@ void framing_t::begin_frame(header_t header) noexcept {
     return;
   }
   frame_ = header;
+  in_payload_ = true;
   control_size_ = 0;
   if (is_data && !header.is_final) {
     fragmented_ = header.opcode;
@@ -140,23 +142,23 @@ void framing_t::begin_frame(header_t header) noexcept {
 }
 
 void framing_t::take_payload(mut_bytes_t& bytes) noexcept {
-  const mut_bytes_t piece = bytes.first(std::min<std::uint64_t>(bytes.size(), frame_->length));
+  const mut_bytes_t piece = bytes.first(std::min<std::uint64_t>(bytes.size(), frame_.length));
   bytes = bytes.subspan(piece.size());
-  frame_->length -= piece.size();
-  if (frame_->mask != 0) apply_mask(piece.data(), piece, frame_->mask);
+  frame_.length -= piece.size();
+  if (frame_.mask != 0) apply_mask(piece.data(), piece, frame_.mask);
 
   // Text, and a continuation of nothing, are passed over.
-  if (is_control(frame_->opcode)) {
+  if (is_control(frame_.opcode)) {
     copy_bytes(control_.data() + control_size_, piece);
     control_size_ += piece.size();
   } else if (fragmented_ == opcode_t::binary && !piece.empty()) {
     std::byte* to = pieces_.extend(piece.size());
     if (to) copy_bytes(to, piece);
     if (!to) fail(close_code_t::internal_error, net::kOutOfMemory);
-  } else if (!fragmented_ && frame_->opcode == opcode_t::binary) {
+  } else if (!fragmented_ && frame_.opcode == opcode_t::binary) {
     gather(piece);
   }
-  if (frame_->length == 0 && !has_ended()) end_frame();
+  if (frame_.length == 0 && !has_ended()) end_frame();
 }
 
 void framing_t::gather(bytes_t bytes) noexcept {
@@ -166,15 +168,15 @@ void framing_t::gather(bytes_t bytes) noexcept {
 }
 
 void framing_t::end_frame() noexcept {
-  const header_t frame = *std::exchange(frame_, std::nullopt);
+  in_payload_ = false;
   const bytes_t control = bytes_t(control_).first(control_size_);
-  if (frame.opcode == opcode_t::close) {
+  if (frame_.opcode == opcode_t::close) {
     on_close_frame(control);
-  } else if (frame.opcode == opcode_t::ping) {
+  } else if (frame_.opcode == opcode_t::ping) {
     answer_ping(control);
-  } else if (frame.opcode == opcode_t::pong) {
+  } else if (frame_.opcode == opcode_t::pong) {
     if (!admitted_) on_early_pong();
-  } else if (frame.is_final && std::exchange(fragmented_, std::nullopt) == opcode_t::binary) {
+  } else if (frame_.is_final && std::exchange(fragmented_, std::nullopt) == opcode_t::binary) {
     on_message({pieces_.data(), pieces_.size()}, nullptr);
     pieces_.reset();
   }
@@ -210,7 +212,7 @@ void framing_t::on_close_frame(bytes_t payload) noexcept {
     fault_.format("a frame was over its size limit");
   } else {
     fault_.format("it closed the connection with code %u %.*s", static_cast<unsigned>(code), size,
-                  said.data());
+                  said.begin());
   }
   connection().refuse(fault_.text());
 }

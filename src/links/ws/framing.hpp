@@ -105,7 +105,8 @@ class framing_t : public channel_t {
   net::stream_reader_t reader_;  ///< gathers a message that is one frame
   std::array<std::byte, 14> header_bytes_{};
   std::size_t header_size_ = 0;
-  std::optional<header_t> frame_;  ///< its length and mask are those of what is still to come
+  bool in_payload_ = false;
+  header_t frame_{};  ///< its length and mask are those of what is still to come
   std::optional<opcode_t> fragmented_;
   std::array<std::byte, kMaxControlBytes> control_{};
   std::size_t control_size_ = 0;

@@ -159,7 +159,7 @@ bool read_answer(int fd, const exchange_t& exchange, buffer_t& answer) noexcept 
   const ssize_t size = recv(fd, written.data(), written.size(), 0);
   if (size <= 0) return true;
   std::string_view text(written.data(), static_cast<std::size_t>(size));
-  if (exchange.is_upgraded) text = {text.data(), std::min(text.find("\r\n\r\n") + 4, text.size())};
+  if (exchange.is_upgraded) text = front_of(text, text.find("\r\n\r\n") + 4);
   std::byte* to = answer.extend(text.size() + exchange.body.size());
   if (to) copy_bytes(copy_bytes(to, as_bytes(text)), {exchange.body.data(), exchange.body.size()});
   return to != nullptr;

@@ -35,7 +35,7 @@ struct origin_t {
 
 std::string_view name_in(std::string_view authority) noexcept {
   if (!authority.starts_with('[')) return take_until(authority, ":");
-  return {authority.data(), authority.find(']') + 1};
+  return front_of(authority, authority.find(']') + 1);
 }
 
 bool is_loopback_name(std::string_view name) noexcept {
