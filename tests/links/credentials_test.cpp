@@ -132,9 +132,11 @@ TEST(with_both_a_certificate_or_a_token_will_do) {
 TEST(an_access_list_sees_the_subject_of_a_token_or_certificate) {
   for (const char* scheme : kTlsSchemes) {
     auto& server = own<site_t>();
-    const std::uint16_t port = server.serve(listen_url(scheme, trusting_clients() + "&" + tokens()));
+    const std::uint16_t port =
+        server.serve(listen_url(scheme, trusting_clients() + "&" + tokens()));
     const auto let_write = [&](const char* subject) {
-      const tracer_acl_entry_t entries[] = {{subject, TRACER_RIGHT_WRITE, 0, 0}, {TRACER_EVERYONE, TRACER_RIGHT_READ, 0, 0}};
+      const tracer_acl_entry_t entries[] = {{subject, TRACER_RIGHT_WRITE, 0, 0},
+                                            {TRACER_EVERYONE, TRACER_RIGHT_READ, 0, 0}};
       assert_ok(tracer_set_acl(server.vertex("/t"), entries, 2));
     };
     const std::string by_token = dial_url(scheme, port, token("w-token"));

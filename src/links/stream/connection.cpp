@@ -58,7 +58,7 @@ void connection_t::finish(const char* cause) noexcept {
 }
 
 void connection_t::refuse(const char* cause) noexcept {
-  if (!has_ended()) was_refused_ = true;
+  if (!has_ended() && !peer_) owner_.on_refused(cause);
   finish(cause);
 }
 

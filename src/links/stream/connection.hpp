@@ -18,6 +18,8 @@ class connection_owner_t {
   /// A channel's handshake has succeeded. The owner attaches a peer, or closes the connection.
   virtual void on_admitted(connection_t& /*connection*/,
                            const net::peer_traits_t& /*traits*/) noexcept {}
+  /// A channel's handshake has failed, and the connection will close.
+  virtual void on_refused(const char* /*cause*/) noexcept {}
   /// Whether a connection that ends in its handshake stays until the peer has read why.
   [[nodiscard]] virtual bool waits_for_last_words() const noexcept { return false; }
   /// The router has been told. The connection lasts until the end of the round.
@@ -49,7 +51,6 @@ class connection_t final : public net::link_t,
   [[nodiscard]] int fd() const noexcept { return socket_.get(); }
   /// Whether it has sent a frame, or shown who it is.
   [[nodiscard]] bool is_known() const noexcept { return frames_ != 0 || is_identified_; }
-  [[nodiscard]] bool was_refused() const noexcept { return was_refused_; }
 
   /// Set by a channel whose peer has said that dialling again is no use.
   bool is_last = false;
@@ -131,7 +132,6 @@ class connection_t final : public net::link_t,
   bool closed_ = false;
   bool expects_large_ = false;
   bool is_identified_ = false;
-  bool was_refused_ = false;
   const char* finish_cause_ = nullptr;
   std::size_t unsent_then_ = SIZE_MAX;  ///< of its last words
 

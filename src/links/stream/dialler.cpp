@@ -173,11 +173,13 @@ void dialler_t::on_closed(connection_t& connection, const char* cause) noexcept 
     if (context_.loop.round_start() - began_ > kLongestPause) pause_ = 0;
     context_.log(level_t::warning, "lost %s: %s%s", url.text.data(), cause,
                  has_given_up_ ? "" : "; redialling");
-  } else if (connection.was_refused() && was_lost_ &&
-             std::string_view(cause) != last_fault().text()) {
-    context_.log(level_t::warning, "cannot reconnect to %s: %s", url.text.data(), cause);
   }
   back_off(cause);
+}
+
+void dialler_t::on_refused(const char* cause) noexcept {
+  if (!was_lost_ || std::string_view(cause) == last_fault().text()) return;
+  context_.log(level_t::warning, "cannot reconnect to %s: %s", url.text.data(), cause);
 }
 
 void dialler_t::back_off(const char* cause) noexcept {

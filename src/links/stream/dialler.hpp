@@ -21,6 +21,7 @@ class dialler_t final : public endpoint_t, connection_owner_t, os::watch_t {
   void on_timer() noexcept override;
   void on_ready(std::uint32_t events) noexcept override;
   void on_admitted(connection_t& connection, const net::peer_traits_t& traits) noexcept override;
+  void on_refused(const char* cause) noexcept override;
   void on_closed(connection_t& connection, const char* cause) noexcept override;
   void on_round_end() noexcept override;
 

@@ -95,9 +95,11 @@ void listener_t::on_closed(connection_t& connection, const char* cause) noexcept
   --client_count_;
   if (connection.peer()) {
     context_.log(level_t::info, "%s left: %s", connection.peer()->mount->text(), cause);
-  } else if (connection.was_refused()) {
-    context_.log(level_t::warning, "%s refused a client: %s", url.text.data(), cause);
   }
+}
+
+void listener_t::on_refused(const char* cause) noexcept {
+  context_.log(level_t::warning, "%s refused a client: %s", url.text.data(), cause);
 }
 
 }  // namespace tr::links

@@ -31,6 +31,7 @@ class listener_t final : public endpoint_t, connection_owner_t, os::watch_t {
   [[nodiscard]] bool waits_for_last_words() const noexcept override { return true; }
   void on_exhausted() noexcept;
   bool shed_newcomer() noexcept;
+  void on_refused(const char* cause) noexcept override;
   void on_closed(connection_t& connection, const char* cause) noexcept override;
   void on_round_end() noexcept override;
 

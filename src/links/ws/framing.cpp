@@ -61,7 +61,9 @@ void framing_t::on_bytes(mut_bytes_t bytes) noexcept {
   }
 }
 
-bool framing_t::is_mid_frame() const noexcept { return header_size_ != 0 || in_payload_ || fragmented_; }
+bool framing_t::is_mid_frame() const noexcept {
+  return header_size_ != 0 || in_payload_ || fragmented_;
+}
 
 void framing_t::take_head(mut_bytes_t& bytes) noexcept {
   constexpr std::string_view kBlankLine = "\r\n\r\n";
