@@ -75,7 +75,8 @@ void graph_t::let_go(vertex_t& vertex) noexcept {
 }
 
 void graph_t::unhold(vertex_t& vertex) noexcept {
-  if (vertex.holders != vertex_t::kHeldForGood && --vertex.holders == 0) bury(&vertex);
+  if (vertex.holders == vertex_t::kHeldForGood) return;
+  if (--vertex.holders == 0) bury(&vertex);
 }
 
 status_t graph_t::retire(bytes_t key) noexcept {
