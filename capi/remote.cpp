@@ -173,6 +173,11 @@ tracer_status_t tracer_wire(tracer_vertex_t* producer, const char* target, int64
         value_ref_t::adopt(graph::value_t::copy(producer->node->source(), header, path.bytes()));
     if (!path.ok() || !subscriber) return os::out_of_memory();
     value_ref_t nothing;
-    return ask_peer(*producer, kind_t::wire, timeout_ns, nothing, std::move(subscriber));
+    const status_t status =
+        ask_peer(*producer, kind_t::wire, timeout_ns, nothing, std::move(subscriber));
+    if (status != status_t::invalid_path) return status;
+    return os::fail(status,
+                    "cannot wire %s to %s, which must lie below a link that its node dialled",
+                    producer->path_text(), target);
   });
 }

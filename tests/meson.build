@@ -20,3 +20,4 @@ subdir('capi')
 if get_option('udp').allowed() and get_option('tcp').allowed()
   subdir('links/udp')
 endif
+subdir('net')

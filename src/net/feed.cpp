@@ -114,10 +114,28 @@ instant_t feed_t::check_lease(instant_t now) noexcept {
 
 // A Tracer consumer may subscribe to what does not exist, so it stays and hears the path again.
 void feed_t::on_retired() noexcept {
-  if (!is_plain()) return;
+  if (is_plain()) cancel_soon();
+}
+
+void feed_t::cancel_soon() noexcept {
   close();
   peer_.has_closed_feeds.store(true);
   peer_.router.attend(peer_, 0);
+}
+
+void feed_t::dismiss() noexcept {
+  if (!is_plain()) peer_.replies.send({key(), route_.bytes(), {}}, {.status = status_t::link_down});
+  cancel();
+}
+
+bool feed_t::is_for_domain(const peer_t& peer, bytes_t route,
+                           const wire::tlv_t& subscriber) noexcept {
+  return peer.is_member() && seed_t::of_whole(route).kind == seed_t::kind_t::subscription &&
+         wire::find_child(subscriber, wire::type_t::path).body().empty();
+}
+
+bool feed_t::is_for_domain() const noexcept {
+  return is_for_domain(peer_, route_.bytes(), wire::reader_t(record()).next());
 }
 
 void feed_t::evict(peer_t& peer, bytes_t route) noexcept {

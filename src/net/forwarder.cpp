@@ -1,6 +1,8 @@
 #include "forwarder.hpp"
 
-#include <tracer/net/fwd_builder.hpp>
+#include <tracer/net/feed.hpp>
+
+#include "mount_vertices.hpp"
 
 namespace tr::net {
 namespace {
@@ -13,8 +15,19 @@ using level_mode_t = wire::level_t::mode_t;
 // Far more than any real route, and little enough that every node on it can keep one.
 constexpr std::size_t kMaxRouteBytes = 3072;
 
+seed_t::kind_t seed_at_end(bytes_t path) noexcept {
+  return seed_t::parse(wire::last_segment(path)).kind;
+}
+
 bool ends_in_subscription(bytes_t path) noexcept {
-  return seed_t::parse(wire::last_segment(path)).kind == seed_t::kind_t::subscription;
+  return seed_at_end(path) == seed_t::kind_t::subscription;
+}
+
+// Only whoever was asked knows such a seed, and so only they can answer it.
+bool ends_in_secret(bytes_t path) noexcept {
+  const seed_t::kind_t kind = seed_at_end(path);
+  return kind == seed_t::kind_t::request || kind == seed_t::kind_t::own_value ||
+         kind == seed_t::kind_t::count;
 }
 
 bool is_subscribe(const wire::fwd_t& frame) noexcept {
@@ -39,6 +52,13 @@ bool forwarder_t::leads_through(bytes_t dst) const noexcept {
 }
 
 void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexcept {
+  if (is_subscribe(frame) && feed_t::is_for_domain(from_, frame.src, frame.argument)) {
+    // A subscription to the domain hears no member's links: this one is granted, and stays silent.
+    wire::writer_t grant(from_.source);
+    grant_t{.credit = 1}.write(grant);
+    from_.replies.send(return_address_t::of(frame), outcome_of(grant, from_.source));
+    return;
+  }
   status_t status = authorise(frame);
   if (!failed(status)) status = relay(frame, block);
   if (!failed(status) || frame.op == op_t::reply) return;
@@ -48,6 +68,7 @@ void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexc
 }
 
 status_t forwarder_t::authorise(const wire::fwd_t& frame) const noexcept {
+  if (frame.op == op_t::reply && !may_reply(frame)) return status_t::denied;
   const bool is_answer = frame.op == op_t::reply || is_asked_for(frame);
   if (!is_answer && !to_.is_reachable_by(from_)) return status_t::not_found;
   if (to_.kind == peer_t::kind_t::bus) {
@@ -68,6 +89,22 @@ bool forwarder_t::is_asked_for(const wire::fwd_t& frame) const noexcept {
   if (frame.field || frame.op > op_t::write) return false;
   return ends_in_subscription(frame.dst) ||
          (frame.op == op_t::write && from_.passes.admits(frame.dst));
+}
+
+// An error in a reply can end a subscription, which is not for just anyone to do.
+bool forwarder_t::may_reply(const wire::fwd_t& reply) const noexcept {
+  return from_.rights == rights_t::admin || ends_in_secret(reply.dst) ||
+         from_.passes.admits_replies_to(to_);
+}
+
+bool forwarder_t::issue_passes(const wire::fwd_t& frame, bytes_t route_back) noexcept {
+  if (frame.op == op_t::reply || to_.rights == rights_t::admin || frame.src.empty()) return true;
+  if (is_subscribe(frame) && to_.rights < rights_t::write && !ends_in_subscription(frame.src) &&
+      !passes_t::issue(to_, from_, route_back)) {
+    return false;
+  }
+  const bool is_delivery = is_asked_for(frame) && seed_at_end(frame.src) == seed_t::kind_t::none;
+  return is_delivery || ends_in_secret(frame.src) || passes_t::issue_for_replies(to_, from_);
 }
 
 // The next node sees only this one's rights, so the sender's are applied here.
@@ -91,9 +128,13 @@ rights_t forwarder_t::rights_needed(const wire::fwd_t& frame) const noexcept {
   return ends_in_subscription(frame.src) && !is_subscribe(frame) ? rights_t::read : rights_t::admin;
 }
 
-// Credit bounds what Tracer nodes send; this bounds the rest.
-bool forwarder_t::has_room() const noexcept {
-  return to_.link->queued() < std::max<std::size_t>(to_.router.limits().backlog, kDeliveryWindow);
+// What Tracer nodes send is paced by credit, which many flows on one link can add up past its
+// limit.
+bool forwarder_t::has_room(const wire::fwd_t& frame) const noexcept {
+  if (!to_.router.is_swollen(to_)) return true;
+  const bool is_paced = seed_at_end(frame.dst) != seed_t::kind_t::none ||
+                        seed_at_end(frame.src) != seed_t::kind_t::none;
+  return is_paced && to_.router.may_swell(to_);
 }
 
 status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noexcept {
@@ -111,10 +152,7 @@ status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noe
   if (!src) return status_t::backpressure;
   src = header_t::of(type_t::path, src_size).write(src);
   copy_bytes(copy_bytes(src, arrival), frame.src);
-  if (is_subscribe(frame) && to_.rights < rights_t::write && !ends_in_subscription(frame.src) &&
-      !passes_t::issue(to_, from_, {src, src_size})) {
-    return status_t::backpressure;
-  }
+  if (!issue_passes(frame, {src, src_size})) return status_t::backpressure;
 
   // The timestamp is kept, and the CRC, which was checked, is dropped.
   const bytes_t later = later_children(frame);
@@ -140,8 +178,8 @@ status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noe
   if (!lead.ok()) return status_t::backpressure;
   out.lead = lead.bytes().subspan(unused);
 
+  if (!has_room(frame)) return status_t::backpressure;
   const mem::guard_scope_t lock(to_.guard);
-  if (!has_room()) return status_t::backpressure;
   to_.link->send(out);
   return status_t::ok;
 }
@@ -151,8 +189,9 @@ bool forwarder_t::advertise(bytes_t route) noexcept {
   write.op = op_t::write;
   write.dst = route;
   if (failed(authorise(write)) || !to_.link) return false;
+  if (!has_room(write)) return true;
   const mem::guard_scope_t lock(to_.guard);
-  if (has_room()) (void)to_.labels.issue(*to_.link, route.subspan(to_.mount->key().size()));
+  (void)to_.labels.issue(*to_.link, route.subspan(to_.mount->key().size()));
   return true;
 }
 
@@ -160,8 +199,9 @@ void forwarder_t::forward_compact(const wire::fwd_t& write, graph::value_t* bloc
   if (failed(authorise(write))) return;
   const auto value = graph::value_ref_t::adopt(take_value(to_.source, write.argument, block));
   const bytes_t onward = write.dst.subspan(to_.mount->key().size());
+  if (!value || !has_room(write) || write.frame.whole().size() + onward.size() > to_.max_frame)
+    return;
   const mem::guard_scope_t lock(to_.guard);
-  if (!value || !has_room() || write.frame.whole().size() + onward.size() > to_.max_frame) return;
   if (const labels_t::label_t label = to_.labels.issue(*to_.link, onward)) {
     labels_t::send_value(*to_.link, label, *value);
   } else {

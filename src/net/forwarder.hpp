@@ -25,8 +25,10 @@ class forwarder_t {
   [[nodiscard]] status_t authorise(const wire::fwd_t& frame) const noexcept;
   [[nodiscard]] rights_t rights_needed(const wire::fwd_t& frame) const noexcept;
   [[nodiscard]] bool is_asked_for(const wire::fwd_t& frame) const noexcept;
+  [[nodiscard]] bool may_reply(const wire::fwd_t& reply) const noexcept;
+  [[nodiscard]] bool issue_passes(const wire::fwd_t& frame, bytes_t route_back) noexcept;
   [[nodiscard]] status_t relay(const wire::fwd_t& frame, graph::value_t* block) noexcept;
-  [[nodiscard]] bool has_room() const noexcept;
+  [[nodiscard]] bool has_room(const wire::fwd_t& frame) const noexcept;
 
   peer_t& from_;
   peer_t& to_;

@@ -44,7 +44,8 @@ leg_t* leg_t::open(subscription_t& subscription, peer_t& peer, bytes_t prefix,
   graph::origin_ref_t path = graph::origin_t::make(peer.source, prefix, key);
   if (!path) return nullptr;
   auto* leg = mem::create<leg_t>(peer.source, subscription, peer, std::move(path), prefix.size());
-  if (!leg || !peer.router.enlist(*leg, peer)) {
+  const auto id = prefix.empty() ? router_t::id_t::short_to_write : router_t::id_t::hard_to_guess;
+  if (!leg || !peer.router.enlist(*leg, peer, id)) {
     mem::destroy(peer.source, leg);
     return nullptr;
   }
@@ -109,9 +110,11 @@ void leg_t::ask() noexcept {
   if (peer_->lossy && terms_.series == 0) terms_.series = id;
   set_state(state_t::asked);
   period_ = 0;
+  const bool is_for_domain = prefix_size_ == 0;
+  const seed_path_t target = seed(kind_t::subscription);
   send(op_t::write, false,
-       [&](wire::writer_t& out) { terms_.write(out, seed(kind_t::subscription).bytes()); });
-  if (!peer_->is_member() || prefix_size_ != 0) wait(check_period(peer_->lossy));
+       [&](wire::writer_t& out) { terms_.write(out, is_for_domain ? bytes_t() : target.bytes()); });
+  if (!is_for_domain) wait(check_period(peer_->lossy));
 }
 
 // Under a new number, so that whatever is left of the old subscription goes unheard.
@@ -134,6 +137,8 @@ void leg_t::on_reply(const reply_t& reply) noexcept {
     } else {
       remove();
     }
+  } else if (reply.to.kind != kind_t::subscription) {
+    return;
   } else if (state_ == state_t::asked) {
     on_answer(reply);
   } else if (state_ == state_t::searching) {

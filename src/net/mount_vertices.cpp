@@ -1,16 +1,11 @@
 #include "mount_vertices.hpp"
 
 #include <tracer/graph/dispatch.hpp>
+#include <tracer/net/feed.hpp>
 #include <tracer/wire/field.hpp>
 
 namespace tr::net {
 namespace {
-
-std::size_t slot_count(graph::graph_t& graph, bytes_t key) noexcept {
-  std::size_t count = 0;
-  while (graph.edge_at(key, count)) ++count;
-  return count;
-}
 
 graph::value_ref_t state_value(peer_t& mount) noexcept {
   const link_state_t state = mount.router.state_of(mount);
@@ -70,12 +65,13 @@ bool serve_link_vertex(peer_t& asker, peer_t& mount, const wire::fwd_t& request,
 void deliver_link_state(peer_t& mount, graph::edge_t* edge) noexcept {
   graph::graph_t& graph = mount.router.graph();
   const bytes_t key = mount.mount->key();
-  const std::size_t slots = edge ? 1 : slot_count(graph, key);
+  const std::size_t slots = edge ? 1 : graph.slot_count(key);
   const graph::value_ref_t state = slots != 0 ? state_value(mount) : graph::value_ref_t();
   for (std::size_t slot = 0; state && slot < slots; ++slot) {
     graph::delivery_t delivery(*state, *mount.mount);
-    if (graph::edge_t* hearer = edge ? edge : graph.edge_at(key, slot))
-      graph::deliver(*hearer, delivery);
+    graph::edge_t* hearer = edge ? edge : graph.edge_at(key, slot);
+    const feed_t* feed = feed_t::of(hearer);
+    if (hearer && !(feed && feed->is_for_domain())) graph::deliver(*hearer, delivery);
   }
 }
 

@@ -82,7 +82,8 @@ void outbox_t::resume_all() noexcept {
 flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
   const bool is_settled = aside_count_.load(std::memory_order_relaxed) == 0 && confirmed_ == sent_;
   if (is_settled && backlog_.empty()) return progress_t::done;
-  return stepped_aside_ ? progress_t::waiting : flow_t::progress(accepted);
+  return stepped_aside_ ? progress_t::waiting
+                        : flow_t::progress(std::max(accepted, in_order_from_));
 }
 
 void outbox_t::emit(const graph::entry_t& entry) noexcept {
@@ -153,6 +154,7 @@ outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
     if (seed.position != 0 && seed.position <= lane->settled.position) return {};
     lane->settled.position = seed.position;
     if (!failed(reply.status) && reply.result.is(wire::type_t::settings)) pause(*lane, seed.charge);
+    if (reply.status == status_t::link_down) lane->lost += 1 + seed.lost;
     settle(*lane, {1, seed.charge});
     return failed(reply.status) ? shortfall_t{lane->path, 1} : shortfall_t();
   }
@@ -202,6 +204,7 @@ void outbox_t::settle(lane_t& lane, tally_t amount) noexcept {
   confirmed_ += amount.writes;
   const bool is_settled = confirmed_ == sent_ && aside_count_.load(std::memory_order_relaxed) == 0;
   const bool has_caught_up = is_settled && std::exchange(stepped_aside_, false);
+  if (has_caught_up) wanted_ = in_order_from_ = sent_ + backlog_.size();
   if (was_wanted || has_caught_up) peer_.router.announce();
   resume_all();
 }
@@ -216,13 +219,11 @@ void outbox_t::probe(lane_t& lane) noexcept {
 instant_t outbox_t::service(instant_t now) noexcept {
   // A paused lane's probes pile up at the peer until there is room.
   constexpr unsigned kChecksPerPausedProbe = 5;
-  // An idle lane keeps its position, for its next write to show whether its last ones arrived.
-  constexpr std::size_t kKeptLossyLanes = 4096;
   if (next_check_ > now) return next_check_;
   bool is_busy = false;
   for (lane_t& lane : lanes_) {
     const bool is_idle = lane.settled.writes == lane.sent.writes && !lane.is_held();
-    if (is_idle && peer_.lossy && by_id_.size() <= kKeptLossyLanes) continue;
+    if (is_idle && is_worth_keeping(lane)) continue;
     is_busy = true;
     if (lane.silent_checks++ == 0) continue;
     if (is_idle) {
@@ -234,6 +235,12 @@ instant_t outbox_t::service(instant_t now) noexcept {
   }
   next_check_ = is_busy && !lanes_.empty() ? now + check_period(peer_.lossy) : kNever;
   return next_check_;
+}
+
+// An idle lane keeps its position and its loss, for the next write to the same path to report.
+bool outbox_t::is_worth_keeping(const lane_t& lane) const noexcept {
+  constexpr std::size_t kMostKept = 4096;
+  return (peer_.lossy || lane.lost != 0) && by_id_.size() <= kMostKept;
 }
 
 void outbox_t::close(lane_t& lane) noexcept {
@@ -253,7 +260,7 @@ std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
     lane.sent.position = 0;
     lane.settled = lane.sent;
     if (for_good) doubtful += lane.aside.size();
-    if (for_good || lane.aside.empty()) close(lane);
+    if (for_good || (lane.aside.empty() && lane.lost == 0)) close(lane);
   }
   credit_ = window();
   if (for_good) {

@@ -1,6 +1,24 @@
 #include <tracer/net/router.hpp>
 
 namespace tr::net {
+namespace {
+
+// No route starts with a zero, so this is none.
+std::array<std::byte, 5> reply_key(const peer_t& sponsor) noexcept {
+  std::array<std::byte, 5> key{};
+  wire::store(&key[1], sponsor.connection);
+  return key;
+}
+
+}  // namespace
+
+bool passes_t::issue_for_replies(peer_t& holder, peer_t& sponsor) noexcept {
+  return issue(holder, sponsor, reply_key(sponsor));
+}
+
+bool passes_t::admits_replies_to(const peer_t& sponsor) const noexcept {
+  return admits(reply_key(sponsor));
+}
 
 bool passes_t::issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept {
   if (holder.passes.admits(route)) return true;

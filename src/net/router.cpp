@@ -11,12 +11,22 @@ namespace tr::net {
 using kind_t = peer_t::kind_t;
 using state_t = peer_t::state_t;
 
+namespace {
+
+std::size_t queued_for(peer_t& peer) noexcept {
+  const mem::guard_scope_t lock(peer.guard);
+  return peer.link ? peer.link->queued() : 0;
+}
+
+}  // namespace
+
 router_t::router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t hooks) noexcept
     : graph_(graph),
       limits_(limits),
       hooks_(hooks),
       backlogs_{graph.source(), limits.node_backlog, graph.hooks().on_room},
-      reports_(graph.source()) {}
+      reports_(graph.source()),
+      swollen_(graph.source()) {}
 
 result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
                                      const peer_traits_t& traits) noexcept {
@@ -39,7 +49,34 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
   }
   peers_.push_back(*peer);
   peer->retain();
+  if (!peer->is_below_bus() && addressees_.size() != 0) {
+    has_new_mount_.store(true);
+    hooks_.schedule(0);
+  }
   return peer;
+}
+
+// A peer may have subscribed to a path before it led through a mount.
+void router_t::displace_feeds() noexcept {
+  const mem::guard_scope_t lock(guard);
+  for (peer_t& peer : peers_) {
+    for (feed_t& feed : peer.feeds) {
+      const peer_t* mount = longest_mount(feed.key());
+      if (mount && mount->mount->key().size() < feed.key().size() && !feed.is_for_domain())
+        feed.cancel_soon();
+    }
+  }
+}
+
+bool router_t::is_swollen(peer_t& peer) const noexcept {
+  return queued_for(peer) >= std::max<std::size_t>(limits_.backlog, kDeliveryWindow);
+}
+
+bool router_t::may_swell(peer_t& peer) noexcept {
+  forget_swollen([&](peer_t* other) { return other == &peer || !is_swollen(*other); });
+  std::size_t queued = queued_for(peer);
+  for (peer_t* other : swollen_) queued += queued_for(*other);
+  return swollen_.push_back(&peer) && queued < limits_.node_backlog;
 }
 
 bool router_t::is_in_use(bytes_t key) noexcept {
@@ -131,6 +168,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
   const bool gone = state == state_t::gone;
   const bool is_news = gone || peer.state == state_t::up;
   passes_t::revoke_all(peer);
+  forget_swollen([&](const peer_t* other) { return other == &peer; });
   for (feed_t& feed : peer.feeds) feed.cancel(/*link_broke=*/true);
   stand_in_t::dismiss(peer);
   {
@@ -165,6 +203,7 @@ void router_t::service(instant_t now) noexcept {
   const graph::section_t section;
   // Raised before looking, so that room made meanwhile brings another call.
   wants_room_.store(true);
+  if (has_new_mount_.load() && has_new_mount_.exchange(false)) displace_feeds();
   mem::list_t<peer_t, busy_tag_t> busy;
   {
     const mem::guard_scope_t lock(guard);
@@ -187,7 +226,7 @@ instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexc
   instant_t next = peer.replies.service(now, wants_room);
   if (peer.has_closed_feeds.exchange(false)) {
     for (feed_t& feed : peer.feeds) {
-      if (feed.is(graph::edge_t::kClosed)) feed.cancel();
+      if (feed.is(graph::edge_t::kClosed)) feed.dismiss();
     }
   }
   for (feed_t& feed : peer.leases) next = std::min(next, feed.check_lease(now));
@@ -209,7 +248,8 @@ instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexc
   return std::min({next, peer.next_request_deadline, peer.outbox.service(now)});
 }
 
-// A forwarder passes any reply, so only its seed shows that one is the answer to our request.
+// Beyond a forwarder, only its seed shows that a frame is for us, and not for the node that was
+// here before.
 bool router_t::enlist(addressee_t& addressee, const peer_t& correspondent, id_t kind) noexcept {
   do {
     const std::uint32_t count = ++last_id_;
@@ -218,14 +258,25 @@ bool router_t::enlist(addressee_t& addressee, const peer_t& correspondent, id_t 
                        : hash_bytes(mem::key_bytes(count), limits_.salt) * (limits_.salt | 1);
   } while (addressee.id == 0 || addressees_.find(addressee.index_key()));
   addressee.correspondent = &correspondent;
+  return insert(addressee);
+}
+
+bool router_t::insert(addressee_t& addressee) noexcept {
   if (addressees_.insert(source(), addressee)) return true;
   addressee.id = 0;
   return false;
 }
 
+// Upwards, so that the peer can tell the later of two requests.
 bool router_t::renumber(addressee_t& addressee) noexcept {
+  const std::uint32_t before = addressee.id;
+  if (before == 0) return enlist(addressee, *addressee.correspondent, id_t::hard_to_guess);
   delist(addressee);
-  return enlist(addressee, *addressee.correspondent);
+  addressee.id = before;
+  do {
+    ++addressee.id;
+  } while (addressee.id == 0 || addressees_.find(addressee.index_key()));
+  return insert(addressee);
 }
 
 void router_t::delist(addressee_t& addressee) noexcept {

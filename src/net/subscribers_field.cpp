@@ -23,10 +23,13 @@ result_t<destination_t> destination_of(peer_t& asker, const wire::fwd_t& request
   peer_ref_t third;
   if (wire::check_key(target) == wire::path_fault_t::none) third = asker.router.find_mount(target);
   if (!third || third->mount->key().size() == target.size()) {
+    // A Tracer node that asks under a request's seed wants a wire, and nothing sent to itself.
+    if (seed_t::parse(wire::last_segment(request.src)).kind == seed_t::kind_t::request)
+      return std::unexpected(status_t::invalid_path);
     return destination_t{peer_ref_t::retain(&asker), request.src, false};
   }
-  if (third->kind != peer_t::kind_t::dialled) return std::unexpected(status_t::invalid_path);
   if (asker.rights != rights_t::admin) return std::unexpected(status_t::denied);
+  if (third->kind != peer_t::kind_t::dialled) return std::unexpected(status_t::invalid_path);
   if (!third->link) return std::unexpected(status_t::link_down);
   const bytes_t route = target.subspan(third->mount->key().size());
   return destination_t{std::move(third), route, true};

@@ -18,11 +18,22 @@ if get_option('tcp').allowed()
     env: conformance_env + {'TRACER_RUNTIME_DIR': meson.current_build_dir() / 'transcripts'},
     suite: 'conformance', timeout: 120)
 
+  plain_server = static_library('plain-server', 'plain_server.cpp',
+    dependencies: test_node, override_options: 'optimization=0')
+
   test('plain_peer', executable('plain_peer_test',
     'plain_client_test.cpp',
-    'plain_server.cpp',
+    'plain_routes_test.cpp',
     'plain_server_test.cpp',
-    dependencies: test_node, override_options: 'optimization=0'),
+    link_with: plain_server, dependencies: test_node, override_options: 'optimization=0'),
     env: {'TRACER_RUNTIME_DIR': meson.current_build_dir() / 'plain_peer'},
     suite: 'conformance', timeout: 120)
+
+  if get_option('tools').allowed()
+    plain_tools_env = environment({'TRACER_RUNTIME_DIR': meson.current_build_dir() / 'plain_tools'})
+    plain_tools_env.prepend('PATH', meson.project_build_root() / 'tools')
+    test('plain_tools', executable('plain_tools_test', 'plain_tools_test.cpp',
+      link_with: plain_server, dependencies: test_node, override_options: 'optimization=0'),
+      depends: [tracer_pub, tracer_sub], env: plain_tools_env, suite: 'conformance', timeout: 120)
+  endif
 endif

@@ -61,6 +61,10 @@ std::size_t plain_server_t::subscriptions(const std::string& path) const {
                                [](const auto& slot) { return bool(slot); });
 }
 
+void plain_server_t::serve_until_closed() {
+  while (!peer.has_ended()) serve(peer.receive());
+}
+
 plain_server_t::request_t plain_server_t::parse(const std::string& frame) {
   const std::vector<parts_t> outer = split(frame);
   if (outer.size() != 1 || outer[0].type != kFwd) fail_with("not one FWD: " + to_hex(frame));

@@ -45,6 +45,8 @@ class plain_server_t {
     }
   }
 
+  void serve_until_closed();
+
   /// Serves while `call`, which asserts nothing, waits on another thread. Returns its result.
   template <class Call>
   auto serve_during(Call call) {

@@ -72,6 +72,12 @@ std::string peer_t::receive_raw(std::size_t size) const {
   return bytes;
 }
 
+bool peer_t::has_ended() const {
+  assert_true(is_readable(kDeadline));
+  char next = 0;
+  return recv(fd_, &next, 1, MSG_PEEK) <= 0;
+}
+
 void peer_t::expect_close() {
   assert_true(is_readable(kDeadline));
   std::string bytes(256, 0);

@@ -43,6 +43,8 @@ class peer_t : public socket_t {
   void send_raw(std::string_view bytes) const;
   [[nodiscard]] std::string receive_raw(std::size_t size) const;
 
+  /// Waits for bytes or the end, and says whether it is the end.
+  [[nodiscard]] bool has_ended() const;
   /// Fails unless the node closes the connection with nothing more sent.
   void expect_close();
   /// Closes this end, and returns once the node has noticed.

@@ -22,6 +22,8 @@ class feed_t final : public graph::edge_t,
                       const wire::tlv_t& subscriber) noexcept;
   /// Ends it. If its link broke with values on their way, the next flush says so.
   void cancel(bool link_broke = false) noexcept;
+  /// The same, telling a Tracer consumer to subscribe again.
+  void dismiss() noexcept;
   /// Ends the feeds whose route a forwarder has refused.
   static void evict(peer_t& peer, bytes_t route) noexcept;
   /// Ends the feed that an earlier request of `series` left at `key`. False if this request is
@@ -40,7 +42,15 @@ class feed_t final : public graph::edge_t,
 
   feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const terms_t& terms) noexcept;
 
+  /// Whether a request to subscribe is a member's to the whole domain, which hears no mounts.
+  [[nodiscard]] static bool is_for_domain(const peer_t& peer, bytes_t route,
+                                          const wire::tlv_t& subscriber) noexcept;
+  [[nodiscard]] bool is_for_domain() const noexcept;
+  /// Closes it, and has the receiving thread dismiss it.
+  void cancel_soon() noexcept;
+
   [[nodiscard]] grant_t grant() const noexcept;
+  [[nodiscard]] bytes_t key() const noexcept { return path_->key(); }
   [[nodiscard]] bool covers(bytes_t key) const noexcept { return starts_with(key, path_->key()); }
   [[nodiscard]] bool delivers_to(const peer_t& peer, bytes_t route) const noexcept {
     return &peer == &peer_ && same_bytes(route, route_.bytes());

@@ -88,6 +88,7 @@ class outbox_t final : public flow_t {
   [[nodiscard]] std::int64_t window() const noexcept;
   lane_t* lane_to(const graph::origin_t& path) noexcept;
   void settle(lane_t& lane, tally_t amount) noexcept;
+  [[nodiscard]] bool is_worth_keeping(const lane_t& lane) const noexcept;
   void close(lane_t& lane) noexcept;
 
   mem::list_t<lane_t> lanes_;
@@ -95,7 +96,8 @@ class outbox_t final : public flow_t {
   mem::index_t<lane_t::by_path_t> by_path_;
   mem::list_t<lane_t, freed_tag_t> freed_;  ///< no longer paused, with writes still aside
   std::atomic<std::size_t> aside_count_{0};
-  bool stepped_aside_ = false;  ///< since everything was last confirmed
+  bool stepped_aside_ = false;       ///< since everything was last confirmed
+  std::uint64_t in_order_from_ = 0;  ///< all that had been accepted by then
   std::uint64_t overdraft_ = 0;
   std::uint32_t last_number_ = 0;
   instant_t next_check_ = kNever;

@@ -7,14 +7,17 @@ namespace tr::net {
 
 class peer_t;
 
-/// The routes on which a peer with no right to write may still send deliveries through this node,
-/// because a plain v1 subscriber asked for them. The receiving thread's alone.
+/// What a peer may send through this node beyond its rights, because another asked for it:
+/// deliveries on a plain v1 subscriber's route, and replies. The receiving thread's alone.
 class passes_t {
  public:
   /// `holder` is the producer's side and `sponsor` the subscriber's. False without memory, or if
   /// the sponsor has too many.
   [[nodiscard]] static bool issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept;
   [[nodiscard]] bool admits(bytes_t route) const noexcept { return held_.find(route) != nullptr; }
+  /// The same for the holder's replies to the sponsor, whatever their route.
+  [[nodiscard]] static bool issue_for_replies(peer_t& holder, peer_t& sponsor) noexcept;
+  [[nodiscard]] bool admits_replies_to(const peer_t& sponsor) const noexcept;
   /// Revokes those that `peer` holds or sponsors.
   static void revoke_all(peer_t& peer) noexcept;
 

@@ -101,6 +101,10 @@ class router_t {
   void link_down(peer_t& peer) noexcept;
   void unmount(peer_t& peer) noexcept;
   void service(instant_t now) noexcept;
+  /// Whether more than one backlog's worth is queued on the peer's link.
+  [[nodiscard]] bool is_swollen(peer_t& peer) const noexcept;
+  /// Whether all the swollen links, this one included, are within the node's limit.
+  [[nodiscard]] bool may_swell(peer_t& peer) noexcept;
   /// Runs the callbacks that are due, for states and for answers. Call it inside the section that
   /// they were noted in.
   void run_reports() noexcept {
@@ -135,6 +139,12 @@ class router_t {
   [[nodiscard]] bool is_in_use(bytes_t key) noexcept;
   [[nodiscard]] bool open_legs_to(peer_t& member) noexcept;
   [[nodiscard]] status_t open_legs(subscription_t& subscription, bytes_t key) noexcept;
+  [[nodiscard]] bool insert(addressee_t& addressee) noexcept;
+  void displace_feeds() noexcept;
+  template <class Test>
+  void forget_swollen(Test test) noexcept {
+    swollen_.truncate(swollen_.size() - std::ranges::remove_if(swollen_, test).size());
+  }
   void run_due_reports() noexcept;
   void close(subscription_t& subscription) noexcept;
   void disconnect(peer_t& peer, peer_t::state_t state) noexcept;
@@ -146,6 +156,7 @@ class router_t {
   graph::backlog_pool_t backlogs_;
   std::atomic<bool> stopped_{false};
   std::atomic<bool> wants_room_{false};
+  std::atomic<bool> has_new_mount_{false};
 
   mem::list_t<peer_t> peers_;
   mem::index_t<peer_t> mounts_;
@@ -157,6 +168,7 @@ class router_t {
 
   mem::list_t<request_t> answered_;
   mem::vector_t<report_t> reports_;
+  mem::vector_t<peer_t*> swollen_;
 };
 
 }  // namespace tr::net
