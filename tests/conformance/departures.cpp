@@ -48,6 +48,4 @@ bool has_feature(std::string_view need) {
   return std::ranges::count(kFeatures, need) != 0;
 }
 
-std::vector<ending_t> early_endings() { return {}; }
-
 }  // namespace tr::test

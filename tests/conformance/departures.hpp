@@ -19,12 +19,4 @@ std::vector<departure_t> departures();
 /// Whether Tracer has an optional feature that a transcript lists under `needs`.
 bool has_feature(std::string_view need);
 
-/// A transcript that is played only up to the step that needs something Tracer lacks.
-struct ending_t {
-  std::string_view transcript;
-  std::size_t first_unplayed_step;
-  std::string_view lack;
-};
-std::vector<ending_t> early_endings();
-
 }  // namespace tr::test

@@ -180,22 +180,12 @@ class player_t {
   steady_clock::time_point last_send_;
 };
 
-// Removes the steps that need something Tracer lacks. False if there were any.
-bool keep_playable_steps(json_t& transcript) {
-  json_t& steps = transcript.at("steps");
-  const std::size_t recorded = steps.size();
-  const auto end_before = [&](std::size_t step, const std::string& lack) {
-    print_message("not played from step %zu, for lack of %s\n", step, lack.c_str());
-    while (steps.size() >= step) steps.erase(steps.size() - 1);
-  };
-  for (const ending_t& ending : early_endings()) {
-    if (transcript.at("name") == ending.transcript)
-      end_before(ending.first_unplayed_step, std::string(ending.lack));
-  }
+void skip_if_it_needs_more(const json_t& transcript) {
   for (const json_t& need : transcript.at("needs")) {
-    if (!has_feature(need.get<std::string>())) end_before(1, need);
+    if (has_feature(need.get<std::string>())) continue;
+    print_message("not played, for lack of %s\n", need.get<std::string>().c_str());
+    _skip(__FILE__, __LINE__);
   }
-  return steps.size() == recorded;
 }
 
 void apply_departures(json_t& transcript) {
@@ -237,15 +227,13 @@ void play_steps(const json_t& transcript) {
   player.expect_nothing();
 }
 
-// One that is played only in part can fail, but counts as skipped rather than passed.
 void play_transcript(const std::filesystem::path& file) {
   json_t& transcript = own<json_t>();
   transcript = read_json(file);
+  skip_if_it_needs_more(transcript);
   apply_departures(transcript);
   reverse_point_to_point_links(transcript);
-  const bool is_whole = keep_playable_steps(transcript);
-  if (!transcript.at("steps").empty()) play_steps(transcript);
-  if (!is_whole) _skip(__FILE__, __LINE__);
+  play_steps(transcript);
 }
 
 }  // namespace
