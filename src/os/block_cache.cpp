@@ -91,7 +91,10 @@ void* block_cache_t::refill(std::size_t index) noexcept {
 
 void block_cache_t::overflow(std::size_t index, void* block) noexcept {
   bin_t* bin = open_bin(index);
-  if (!bin) {
+  // A large size may never come again, as when a table has outgrown it.
+  const bool is_first_large =
+      bin && bin->limit == 1 && !std::exchange(bins_->has_released[index], true);
+  if (!bin || is_first_large) {
     std::free(block);
     return;
   }

@@ -70,6 +70,7 @@ class block_cache_t final : public mem::block_source_t {
 
   struct bins_t {
     std::array<bin_t, size_classes_t::kCount> of_class;
+    std::array<bool, size_classes_t::kCount> has_released;
     std::size_t granted_bytes;
   };
 

@@ -21,29 +21,38 @@ class index_t {
  public:
   [[nodiscard]] std::size_t size() const noexcept { return table_ ? table_->size : 0; }
 
-  [[nodiscard]] T* find(bytes_t key) const noexcept { return table_ ? *probe(key) : nullptr; }
+  [[nodiscard]] T* find(bytes_t key) const noexcept {
+    return table_ ? item_in(slots()[probe(key)]) : nullptr;
+  }
 
   /// Adds `item`, or replaces the one with the same key, which cannot fail.
   [[nodiscard]] bool insert(block_source_t& source, T& item) noexcept {
-    if (!find(item.index_key())) {
-      if ((size() + 1) * 4 > capacity() * 3 && !grow(source)) return false;
-      ++table_->size;
+    if (table_) {
+      slot_t& slot = slots()[probe(item.index_key())];
+      if (slot != 0) {
+        slot = slot_for(&item, slot & kFar);
+        return true;
+      }
     }
-    *probe(item.index_key()) = &item;
+    if ((size() + 1) * 4 > capacity() * 3 && !grow(source)) return false;
+    ++table_->size;
+    place(item);
     return true;
   }
 
   /// Removes an item that is here.
   void erase(block_source_t& source, const T& item) noexcept {
-    const std::size_t mask = capacity() - 1;
-    std::size_t hole = probe(item.index_key()) - slots();
+    std::size_t hole = probe(item.index_key());
     // Pull later items back over the hole, so that no probe ends early.
-    for (std::size_t at = (hole + 1) & mask; slots()[at]; at = (at + 1) & mask) {
-      if (((at - home(slots()[at]->index_key())) & mask) < ((at - hole) & mask)) continue;
-      slots()[hole] = slots()[at];
+    for (std::size_t at = wrap(hole + 1); slots()[at] != 0; at = wrap(at + 1)) {
+      T* later = item_in(slots()[at]);
+      std::size_t distance = slots()[at] & kFar;
+      if (distance == kFar) distance = wrap(at - home(later->index_key()));
+      if (distance < wrap(at - hole)) continue;
+      slots()[hole] = slot_for(later, distance - wrap(at - hole));
       hole = at;
     }
-    slots()[hole] = nullptr;
+    slots()[hole] = 0;
     if (--table_->size == 0) clear(source);
   }
 
@@ -56,18 +65,34 @@ class index_t {
   template <class Visit>
   void for_each(Visit visit) const noexcept {
     for (std::size_t at = 0; at < capacity(); ++at) {
-      if (T* item = slots()[at]) visit(*item);
+      if (at + kLookAhead < capacity()) __builtin_prefetch(item_in(slots()[at + kLookAhead]));
+      if (T* item = item_in(slots()[at])) visit(*item);
     }
   }
 
  private:
+  /// A pointer, and in its low bits how far it lies from its home, so that a probe seldom has to
+  /// fetch another key's item.
+  using slot_t = std::uintptr_t;
+  static constexpr slot_t kFar = alignof(void*) - 1;
+  static constexpr std::size_t kLookAhead = 16;
+
+  static T* item_in(slot_t slot) noexcept { return reinterpret_cast<T*>(slot & ~kFar); }
+  static slot_t slot_for(T* item, std::size_t distance) noexcept {
+    static_assert(alignof(T) > kFar);
+    return reinterpret_cast<slot_t>(item) | std::min<slot_t>(distance, kFar);
+  }
+
   struct alignas(void*) table_t {
     std::uint32_t size;
     std::uint32_t capacity;
   };
 
   [[nodiscard]] std::size_t capacity() const noexcept { return table_ ? table_->capacity : 0; }
-  [[nodiscard]] T** slots() const noexcept { return reinterpret_cast<T**>(table_ + 1); }
+  [[nodiscard]] slot_t* slots() const noexcept { return reinterpret_cast<slot_t*>(table_ + 1); }
+  [[nodiscard]] std::size_t wrap(std::size_t at) const noexcept {
+    return at & (table_->capacity - 1);
+  }
 
   // The table's address salts the hash, so that a peer cannot choose names that collide.
   [[nodiscard]] std::size_t home(bytes_t key) const noexcept {
@@ -75,12 +100,22 @@ class index_t {
     return (hash_bytes(key, salt) * 2654435769U) >> std::countl_zero(table_->capacity - 1);
   }
 
-  [[nodiscard]] T** probe(bytes_t key) const noexcept {
+  /// The slot that holds `key`, or else an empty one.
+  [[nodiscard]] std::size_t probe(bytes_t key) const noexcept {
     std::size_t at = home(key);
-    while (slots()[at] && !same_bytes(slots()[at]->index_key(), key)) {
-      at = (at + 1) & (capacity() - 1);
+    for (slot_t distance = 0; slots()[at] != 0; at = wrap(at + 1)) {
+      if ((slots()[at] & kFar) == distance && same_bytes(item_in(slots()[at])->index_key(), key))
+        break;
+      distance = std::min(distance + 1, kFar);
     }
-    return slots() + at;
+    return at;
+  }
+
+  void place(T& item) noexcept {
+    const std::size_t first = home(item.index_key());
+    std::size_t at = first;
+    while (slots()[at] != 0) at = wrap(at + 1);
+    slots()[at] = slot_for(&item, wrap(at - first));
   }
 
   bool grow(block_source_t& source) noexcept {
@@ -89,8 +124,8 @@ class index_t {
     bigger.table_ = create_with<table_t>(source, capacity * sizeof(void*),
                                          table_t{static_cast<std::uint32_t>(size()), capacity});
     if (!bigger.table_) return false;
-    std::fill_n(bigger.slots(), capacity, nullptr);
-    for_each([&](T& item) { *bigger.probe(item.index_key()) = &item; });
+    std::fill_n(bigger.slots(), capacity, 0);
+    for_each([&](T& item) { bigger.place(item); });
     clear(source);
     table_ = bigger.table_;
     return true;
