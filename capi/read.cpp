@@ -38,7 +38,8 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
   for (const net::peer_ref_t& member : members) {
     auto request = mem::make_owned<request_t>(node.source());
     if (!request || !requests.push_back(std::move(request))) return os::out_of_memory();
-    requests.back()->start(*member, request_t::kind_t::own_value, key.bytes());
+    requests.back()->start(
+        *member, {.kind = request_t::kind_t::own_value, .key = key.bytes(), .is_for_domain = true});
   }
 
   const request_t* unanswered = nullptr;
@@ -138,7 +139,8 @@ tracer_status_t tracer_read(tracer_vertex_t* vertex, int64_t timeout_ns,
   if (!vertex || !out) return null_argument(__func__);
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
   if (vertex->local && !vertex->local->is_plain()) return read_managed(*vertex, timeout_ns, out);
-  const graph::value_t* stored = vertex->local ? graph::recent_t::load(vertex->local->slot).leak() : nullptr;
+  const graph::value_t* stored =
+      vertex->local ? graph::recent_t::load(vertex->local->slot).leak() : nullptr;
   if (!stored) return read_elsewhere(*vertex, timeout_ns, out);
   *out = to_c(stored);
   return TRACER_OK;

@@ -28,7 +28,9 @@ class gathering_t final : public errand_t {
     for (const peer_ref_t& member : members) {
       auto request = mem::make_owned<request_t>(asker_.source);
       ok_ = ok_ && request && requests_.push_back(std::move(request));
-      if (ok_) requests_.back()->start(*member, {.kind = kind_, .key = path_->key()});
+      if (ok_)
+        requests_.back()->start(*member,
+                                {.kind = kind_, .key = path_->key(), .is_for_domain = true});
     }
     if (kind_ == question_kind_t::list) {
       const result_t<std::size_t> mounts = add_mounts(asker_, path_->key(), tree_);

@@ -13,6 +13,17 @@ namespace tr::net {
 using kind_t = seed_t::kind_t;
 using wire::op_t;
 
+namespace {
+
+// A barrier's seed has a second number too.
+bool is_domain_read(const wire::fwd_t& frame) noexcept {
+  const seed_t seed = seed_t::of_whole(frame.src);
+  return frame.op == op_t::read && !frame.argument && seed.charge == 1 &&
+         (seed.kind == kind_t::request || seed.kind == kind_t::own_value);
+}
+
+}  // namespace
+
 void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
   wire::fwd_t frame;
   if (!frame.parse(bytes, peer_.source)) [[unlikely]] {
@@ -53,7 +64,9 @@ peer_t* ingress_t::find_mount(bytes_t dst) noexcept {
 void ingress_t::route(const wire::fwd_t& frame, graph::value_t* block) noexcept {
   const bool is_home = seed_t::of_whole(frame.dst).kind != kind_t::none;
   peer_t* mount = is_home ? nullptr : find_mount(frame.dst);
-  if (mount && forwarder_t(peer_, *mount).leads_through(frame.dst)) {
+  if (mount && peer_.is_member() && is_domain_read(frame)) {
+    peer_.replies.send(return_address_t::of(frame), {.status = status_t::not_found});
+  } else if (mount && forwarder_t(peer_, *mount).leads_through(frame.dst)) {
     forwarder_t(peer_, *mount).forward(frame, block);
   } else if (frame.op == op_t::reply) {
     on_reply(frame, block);

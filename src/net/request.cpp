@@ -73,8 +73,12 @@ status_t request_t::enter(peer_t& peer, question_t question) noexcept {
 
 void request_t::send() noexcept {
   const wire::level_t field{field_of(kind()), wire::level_t::mode_t::append};
-  fwd_builder_t request(peer_->source, op_of(kind()), question_.key, seed(seed_of(kind())).bytes(),
-                        {&field, field.name.empty() ? 0U : 1U});
+  fwd_builder_t request(
+      peer_->source, op_of(kind()), question_.key,
+      seed_path_t(
+          {.kind = seed_of(kind()), .number = id, .charge = question_.is_for_domain ? 1U : 0U})
+          .bytes(),
+      {&field, field.name.empty() ? 0U : 1U});
   if (kind() == kind_t::await)
     request.children().number(static_cast<std::uint64_t>(question_.timeout));
   const mem::guard_scope_t lock(peer_->guard);

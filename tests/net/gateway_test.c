@@ -123,6 +123,16 @@ RULE(a_subscription_to_the_domain_hears_no_members_link) {
   assert_int_equal(tally->downs + tally->refusal, 0);
 }
 
+RULE(a_read_of_the_domain_goes_through_no_members_link) {
+  LAY();
+  OK(tracer_join(line.near, NULL));
+  OK(put(open_vertex(line.far, "/x", 0), 7));
+  assert_int_equal(stored(open_vertex(line.near, "/far/x", 0)), 7);
+  tracer_node_t* member = open_member(NULL);
+  assert_int_equal(stored(open_vertex(member, "/far/x", 0)), TRACER_NOT_FOUND);
+  assert_int_equal(stored(open_vertex(member, "/far", 0)), TRACER_NOT_FOUND);
+}
+
 #define NEAR_AND_FAR(test) ACROSS(test, 0), ACROSS(test, 1)
 
 RUN(NEAR_AND_FAR(each_value_of_every_member_arrives_once),
@@ -130,4 +140,5 @@ RUN(NEAR_AND_FAR(each_value_of_every_member_arrives_once),
     NEAR_AND_FAR(a_members_value_is_read_by_its_plain_path_and_by_its_mount),
     NEAR_AND_FAR(a_peers_write_is_heard_once_by_each_member),
     ACROSS(without_the_flag_the_domain_is_out_of_reach, 0),
+    ACROSS(a_read_of_the_domain_goes_through_no_members_link, 0),
     ACROSS(a_subscription_to_the_domain_hears_no_members_link, 0))

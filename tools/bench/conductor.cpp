@@ -62,6 +62,7 @@ class child_t {
 /// Passes each side's messages to the other until all have reported.
 std::vector<json> relay(const std::vector<channel_t>& sides, double timeout_seconds) {
   std::vector<pollfd> waiting;
+  waiting.reserve(sides.size());
   for (const channel_t& side : sides) waiting.push_back({side.socket().fd(), POLLIN, 0});
   std::vector<json> reports;
   while (reports.size() < sides.size()) {

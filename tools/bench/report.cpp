@@ -36,8 +36,8 @@ std::string figure(double value) {
 }
 
 std::string describe(const ratio_t& ratio) {
-  const std::string speed = ratio.speed ? fmt::format("{}x {}", figure(*ratio.speed), ratio.against)
-                                        : fmt::format("no result for {}", ratio.against);
+  std::string speed = ratio.speed ? fmt::format("{}x {}", figure(*ratio.speed), ratio.against)
+                                  : fmt::format("no result for {}", ratio.against);
   if (!ratio.goal) return speed;
   const char* verdict = !ratio.speed ? "unknown" : ratio.met() ? "met" : "MISSED";
   return fmt::format("{} (goal {:.2g}x: {})", speed, *ratio.goal, verdict);
@@ -54,8 +54,10 @@ line_t arm_line(const arm_result_t& arm, const unit_t& unit) {
   if (!arm.error.empty()) return {"", arm.name, "FAILED", "", "", "", "", plain(arm.error)};
   const auto [low, high] = unit.range(arm);
   std::vector<double> percent;
+  percent.reserve(arm.median.cpu.size());
   for (const double cores : arm.median.cpu) percent.push_back(cores * 100);
   std::vector<std::string> ratios;
+  ratios.reserve(arm.ratios.size());
   for (const ratio_t& ratio : arm.ratios) ratios.push_back(describe(ratio));
   return {"",
           arm.name,

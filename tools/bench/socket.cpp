@@ -73,7 +73,7 @@ std::pair<socket_t, socket_t> socket_t::pair() {
 }
 
 socket_t socket_t::accept() const {
-  return socket_t(check_errno(::accept(fd_, nullptr, nullptr), "accept"));
+  return socket_t(check_errno(accept4(fd_, nullptr, nullptr, SOCK_CLOEXEC), "accept"));
 }
 
 void socket_t::write(const void* data, std::size_t len) const {

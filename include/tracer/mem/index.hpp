@@ -94,10 +94,15 @@ class index_t {
     return at & (table_->capacity - 1);
   }
 
-  // The table's address salts the hash, so that a peer cannot choose names that collide.
+  // The table's address salts the hash, so that a peer cannot choose names that collide. A large
+  // family of names is usually numbered, so four in a row lie side by side and share a cache line.
   [[nodiscard]] std::size_t home(bytes_t key) const noexcept {
+    if (key.empty()) return 0;
     const auto salt = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(table_) >> 4);
-    return (hash_bytes(key, salt) * 2654435769U) >> std::countl_zero(table_->capacity - 1);
+    const auto last = static_cast<std::uint32_t>(key.back());
+    const std::uint32_t hash =
+        hash_bytes(key.first(key.size() - 1), salt + (last / 4 * 2654435769U));
+    return wrap(((hash * 2654435769U) >> std::countl_zero(table_->capacity - 1)) + (last % 4));
   }
 
   /// The slot that holds `key`, or else an empty one.

@@ -16,6 +16,7 @@ class request_t final : public addressee_t, public mem::list_node_t<> {
     bytes_t key;                   ///< on the peer; it must outlive the request
     graph::value_ref_t payload{};  ///< a write's value, or the SUBSCRIBER that wires
     std::int64_t timeout = 0;      ///< an await's
+    bool is_for_domain = false;    ///< about a member's own vertices, not what it has mounted
   };
 
   request_t() = default;
