@@ -74,12 +74,11 @@ class index_t {
   /// A pointer, and in its low bits how far it lies from its home, so that a probe seldom has to
   /// fetch another key's item.
   using slot_t = std::uintptr_t;
-  static constexpr slot_t kFar = alignof(void*) - 1;
+  static constexpr slot_t kFar = alignof(T) - 1;
   static constexpr std::size_t kLookAhead = 16;
 
   static T* item_in(slot_t slot) noexcept { return reinterpret_cast<T*>(slot & ~kFar); }
   static slot_t slot_for(T* item, std::size_t distance) noexcept {
-    static_assert(alignof(T) > kFar);
     return reinterpret_cast<slot_t>(item) | std::min<slot_t>(distance, kFar);
   }
 
