@@ -89,12 +89,17 @@ void* block_cache_t::refill(std::size_t index) noexcept {
   return bin->pop();
 }
 
+void block_cache_t::discard(void* block, std::size_t size) noexcept {
+  if (size < kBinBytes) {
+    release(block, size);
+  } else {
+    std::free(block);
+  }
+}
+
 void block_cache_t::overflow(std::size_t index, void* block) noexcept {
   bin_t* bin = open_bin(index);
-  // A large size may never come again, as when a table has outgrown it.
-  const bool is_first_large =
-      bin && bin->limit == 1 && !std::exchange(bins_->has_released[index], true);
-  if (!bin || is_first_large) {
+  if (!bin) {
     std::free(block);
     return;
   }

@@ -38,6 +38,8 @@ class block_cache_t final : public mem::block_source_t {
     }
   }
 
+  void discard(void* block, std::size_t size) noexcept override;
+
   /// Around fork, so that the child finds the depot whole.
   static void lock_depot() noexcept;
   static void unlock_depot() noexcept;
@@ -70,7 +72,6 @@ class block_cache_t final : public mem::block_source_t {
 
   struct bins_t {
     std::array<bin_t, size_classes_t::kCount> of_class;
-    std::array<bool, size_classes_t::kCount> has_released;
     std::size_t granted_bytes;
   };
 

@@ -15,6 +15,8 @@ class block_source_t {
   /// A block of `size` bytes, or null.
   [[nodiscard]] virtual void* try_alloc(std::size_t size) noexcept = 0;
   virtual void release(void* block, std::size_t size) noexcept = 0;
+  /// As `release`, for a size that is unlikely to be asked for again.
+  virtual void discard(void* block, std::size_t size) noexcept { release(block, size); }
 
  protected:
   constexpr block_source_t() = default;

@@ -130,7 +130,7 @@ class index_t {
     if (!bigger.table_) return false;
     std::fill_n(bigger.slots(), capacity, 0);
     for_each([&](T& item) { bigger.place(item); });
-    clear(source);
+    if (table_) source.discard(table_, sizeof(table_t) + (this->capacity() * sizeof(void*)));
     table_ = bigger.table_;
     return true;
   }

@@ -3,6 +3,7 @@
 #include <tracer/net/ingress.hpp>
 #include <tracer/net/stream_reader.hpp>
 
+#include "links/burst_detector.hpp"
 #include "links/stream/channel.hpp"
 
 namespace tr::links {
@@ -150,9 +151,7 @@ class connection_t final : public net::link_t,
   std::size_t next_look_ = 0;  ///< the size of the queue that calls for `look_at_batch`
   std::int64_t tail_due_ = 0;
   std::uint64_t last_round_ = 0;
-  std::int64_t last_write_start_ = 0;
-  std::int64_t time_writing_then_ = 0;
-  std::atomic<unsigned> close_sends_{0};
+  burst_detector_t burst_;
   std::int64_t next_checkup_ = os::kNever;
   const char* abort_cause_ = nullptr;
 };

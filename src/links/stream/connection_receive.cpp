@@ -41,7 +41,7 @@ bool connection_t::note_read(ssize_t result) noexcept {
     return false;
   }
   context_.loop.traffic.received = true;
-  close_sends_.store(0, std::memory_order_relaxed);
+  burst_.reset();
   bytes_since_then_ += static_cast<std::size_t>(result);
   return true;
 }

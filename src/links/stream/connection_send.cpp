@@ -13,8 +13,6 @@ namespace {
 constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesPerLook = std::size_t{32} << 10;
 constexpr std::size_t kPiecesPerWrite = 160;
-// Batching any sooner would delay a few lone messages by more than it saves.
-constexpr unsigned kCloseSendsInBurst = 4;
 constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
 constexpr std::int64_t kLaterTail = 200 * os::kMicrosecond;
 constexpr std::int64_t kCheckupPeriod = os::kSecond / 2;
@@ -59,23 +57,11 @@ void connection_t::send_when_idle() noexcept {
     return;
   }
 
-  // The time is every link's, so that a burst to many peers is seen as one.
-  const std::int64_t start = os::now();
-  const std::int64_t time_writing = loop.traffic.time_writing.load(std::memory_order_relaxed);
-  const bool is_close = start - last_write_start_ < 2 * (time_writing - time_writing_then_);
-  const unsigned close_sends = is_close ? close_sends_.load(std::memory_order_relaxed) + 1 : 0;
-  close_sends_.store(close_sends, std::memory_order_relaxed);
-  if (close_sends >= kCloseSendsInBurst) {
-    pace_ = pace_t::batching;
-    tail_due_ = start + kFirstTail;
-    next_look_ = kBytesPerLook;
-    loop.schedule(*this, tail_due_);
-    return;
-  }
-  last_write_start_ = start;
-  time_writing_then_ = time_writing;
-  write_out();
-  loop.traffic.time_writing.fetch_add(os::now() - start, std::memory_order_relaxed);
+  if (burst_.write_if_lone(loop, [&] { write_out(); })) return;
+  pace_ = pace_t::batching;
+  tail_due_ = os::now() + kFirstTail;
+  next_look_ = kBytesPerLook;
+  loop.schedule(*this, tail_due_);
 }
 
 ssize_t connection_t::write_bare() noexcept {
@@ -198,7 +184,7 @@ void connection_t::on_timer() noexcept {
 void connection_t::on_batch_timer() noexcept {
   if (std::exchange(accepted_at_timer_, accepted()) == accepted()) {
     pace_ = pace_t::idle;
-    close_sends_.store(0, std::memory_order_relaxed);
+    burst_.reset();
     drop_buffers();
     return;
   }

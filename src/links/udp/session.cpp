@@ -58,7 +58,7 @@ void session_t::close(const char* cause) noexcept {
 }
 
 void session_t::receive(bundle_t& bundle) noexcept {
-  close_sends_.store(0, std::memory_order_relaxed);
+  burst_.reset();
   // Once it has answered, only answers show that it is there: others could send in its name.
   if (!verified_) silence_ = 0;
   std::optional<net::ingress_t> ingress;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "links/burst_detector.hpp"
 #include "links/endpoint.hpp"
 #include "links/udp/probe.hpp"
 #include "links/udp/queue.hpp"
@@ -118,9 +119,7 @@ class session_t final : public net::link_t,
   std::uint64_t written_ = 0;
   std::uint64_t accepted_at_timer_ = 0;
   std::uint64_t last_round_ = 0;
-  std::int64_t last_write_start_ = 0;
-  std::int64_t time_writing_then_ = 0;
-  std::atomic<unsigned> close_sends_{0};
+  burst_detector_t burst_;
   std::atomic<const char*> abort_cause_{nullptr};
 };
 

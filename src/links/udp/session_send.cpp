@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::size_t kBatchFrames = 256;
 constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
-constexpr unsigned kCloseSendsInBurst = 4;
 constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
 constexpr std::int64_t kLaterTail = 200 * os::kMicrosecond;
 // A listener's sessions share its socket, so each retries on a timer of its own.
@@ -54,20 +53,9 @@ void session_t::send_when_idle() noexcept {
     return;
   }
 
-  const std::int64_t start = os::now();
-  const std::int64_t time_writing = loop.traffic.time_writing.load(std::memory_order_relaxed);
-  const bool is_close = start - last_write_start_ < 2 * (time_writing - time_writing_then_);
-  const unsigned close_sends = is_close ? close_sends_.load(std::memory_order_relaxed) + 1 : 0;
-  close_sends_.store(close_sends, std::memory_order_relaxed);
-  if (close_sends >= kCloseSendsInBurst) {
-    pace_ = pace_t::batching;
-    loop.schedule(*this, start + kFirstTail);
-    return;
-  }
-  last_write_start_ = start;
-  time_writing_then_ = time_writing;
-  write_out(queue_.count());
-  loop.traffic.time_writing.fetch_add(os::now() - start, std::memory_order_relaxed);
+  if (burst_.write_if_lone(loop, [&] { write_out(queue_.count()); })) return;
+  pace_ = pace_t::batching;
+  loop.schedule(*this, os::now() + kFirstTail);
 }
 
 void session_t::write_out(std::size_t count) noexcept {
@@ -173,7 +161,7 @@ void session_t::on_pace_timer() noexcept {
   } else if (pace_ == pace_t::batching) {
     if (std::exchange(accepted_at_timer_, accepted_) == accepted_) {
       pace_ = pace_t::idle;
-      close_sends_.store(0, std::memory_order_relaxed);
+      burst_.reset();
       queue_.reset();
       return;
     }
