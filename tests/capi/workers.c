@@ -12,6 +12,7 @@ struct thread {
   tracer_status_t status;
   atomic_int tid;
   atomic_bool ended;
+  bool joined;
   thread_t* next;
 };
 
@@ -73,13 +74,19 @@ thread_t* start_blocked(work_fn work, void* ctx) {
 
 bool has_ended(thread_t* thread) { return thread->ended; }
 
+static void join(thread_t* thread) {
+  if (!thread->joined) pthread_join(thread->id, NULL);
+  thread->joined = true;
+}
+
 tracer_status_t finish(thread_t* thread) {
   EVENTUALLY(thread->ended);
+  join(thread);
   return thread->status;
 }
 
 void end_threads(void) {
   ending = true;
-  for (; threads; threads = threads->next) pthread_join(threads->id, NULL);
+  for (; threads; threads = threads->next) join(threads);
   ending = false;
 }

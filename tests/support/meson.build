@@ -1,3 +1,5 @@
+# The core has no type information for that check to read.
+without_rtti_checks = get_option('b_sanitize').contains('undefined') ? ['-fno-sanitize=vptr'] : []
 test_includes = include_directories('..')
 
 # An archive, so that a program with a main of its own does not get this one.
@@ -13,6 +15,6 @@ test_support = declare_dependency(
     include_directories: [test_includes, core_includes],
     dependencies: cmocka,
     override_options: test_options),
-  compile_args: cpp23,
+  compile_args: cpp23 + without_rtti_checks,
   include_directories: test_includes,
   dependencies: cmocka)

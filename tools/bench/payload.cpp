@@ -46,7 +46,7 @@ bool checker_t::check_fully(const std::uint8_t* value, std::size_t len) {
       return refuse(fmt::format("value {} has a corrupt body", number));
     }
   }
-  ++next_;
+  advance();
   return head == number;
 }
 

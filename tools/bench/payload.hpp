@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -75,7 +76,7 @@ class checker_t {
     const auto* value = static_cast<const std::uint8_t*>(data);
     if (len == size_ && word(value) == next_ && word(value + len - sizeof next_) == ~next_ &&
         next_ < next_body_) [[likely]] {
-      ++next_;
+      advance();
       return true;
     }
     return check_fully(value, len);
@@ -87,7 +88,8 @@ class checker_t {
   /// Records a fault unless exactly `sent` values have come.
   void check_count(std::uint64_t sent);
 
-  std::uint64_t received() const { return next_; }
+  /// Any thread.
+  std::uint64_t received() const { return std::atomic_ref(next_).load(std::memory_order_relaxed); }
 
   /// The first fault, or nothing.
   const std::string& fault() const { return fault_; }
@@ -98,11 +100,12 @@ class checker_t {
     std::memcpy(&word, at, sizeof word);
     return word;
   }
+  void advance() { std::atomic_ref(next_).store(next_ + 1, std::memory_order_relaxed); }
   bool check_fully(const std::uint8_t* value, std::size_t len);
   bool refuse(std::string fault);
 
   std::size_t size_;
-  std::uint64_t next_ = 0;
+  mutable std::uint64_t next_ = 0;
   std::uint64_t next_body_;
   std::uint64_t body_stride_;
   bodies_t bodies_;
