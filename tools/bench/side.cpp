@@ -71,6 +71,7 @@ class side_t {
                   .blocks = trial.counts_blocks ? &blocks_ : nullptr};
     if (!inproc_ && !place.listens) setup.address = conductor_.receive().at("address");
     endpoint_ = arm_.open(setup);
+    opened_.store(endpoint_.get(), std::memory_order_release);
     if (place.listens) conductor_.send({{"address", endpoint_->address()}});
     meet();
     endpoint_->wait_ready();
@@ -129,7 +130,7 @@ class side_t {
       samples_.resize(std::size_t{1} << 19);  // faults the pages in before any is timed
       receiver.on_value = [this] { on_answer(); };
     } else if (row_.work == work_t::round_trip) {
-      receiver.on_value = [this] { endpoint_->send(source_, 1); };
+      receiver.on_value = [this] { send_from_callback(); };
     }
     receivers_.assign(row_.subscribers, receiver);
   }
@@ -185,9 +186,11 @@ class side_t {
       sem_post(&done_);
     } else {
       asked_ = now;
-      endpoint_->send(source_, 1);
+      send_from_callback();
     }
   }
+
+  void send_from_callback() { opened_.load(std::memory_order_acquire)->send(source_, 1); }
 
   void wait() {
     if (arm_.pulls) {
@@ -209,7 +212,8 @@ class side_t {
   steady_t::time_point end_;
   sem_t done_{};
   std::atomic<std::uint64_t> blocks_ = 0;
-  std::unique_ptr<endpoint_t> endpoint_;  // last, so that its threads stop first
+  std::atomic<endpoint_t*> opened_ = nullptr;  // for its threads, which start before it is stored
+  std::unique_ptr<endpoint_t> endpoint_;       // last, so that its threads stop first
 };
 
 }  // namespace
