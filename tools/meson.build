@@ -15,11 +15,21 @@ tool_base_dep = declare_dependency(
   ])
 
 subdir('common')
+
+# The other tools run for longer, and compile faster against the shared libraries.
+long_running_dep = declare_dependency(
+  compile_args: cpp23, link_with: tool_common, include_directories: include_directories('.'),
+  dependencies: [tracer_dep, fmt, dependency('threads')])
+
 subdir('pub')
 subdir('sub')
+subdir('console')
+subdir('node')
 subdir('bench')
 
 tracer_pub = executable('tracer-pub', pub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)
 tracer_sub = executable('tracer-sub', sub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)
+tracer_node = executable('tracer-node', node_sources,
+  dependencies: [long_running_dep, node_deps], install: true)

@@ -34,10 +34,13 @@ class help_t : public CLI::Formatter {
   explicit help_t(std::string synopsis) : synopsis_(std::move(synopsis)) { column_width(26); }
 
   std::string make_usage(const CLI::App* app, std::string /*name*/) const override {
-    return fmt::format("\nUsage: {} [options] {}\n", app->get_name(), synopsis_);
+    return fmt::format("\nUsage: {} [options]{}{}\n", app->get_name(), synopsis_.empty() ? "" : " ",
+                       synopsis_);
   }
   std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_expected_min() == 0 ? "" : " " + option->get_type_name();
+    if (option->get_expected_max() == 0) return "";
+    const std::string type = option->get_type_name();
+    return option->get_expected_min() == 0 ? " [" + type + "]" : " " + type;
   }
 
  private:
@@ -54,22 +57,34 @@ class help_t : public CLI::Formatter {
 
 }  // namespace
 
+option_t::operator bool() const noexcept { return option_->count() > 0; }
+
+std::string option_t::name() const { return option_->get_name(); }
+
+option_t option_t::excludes(std::initializer_list<option_t> others) {
+  for (const option_t other : others) option_->excludes(other.option_);
+  return *this;
+}
+
+option_t option_t::needs(option_t other) { return option_t(option_->needs(other.option_)); }
+
+option_t option_t::repeatable() { return option_t(option_->take_all()); }
+
+option_t option_t::value_optional() { return option_t(option_->expected(0, 1)); }
+
 command_line_t::command_line_t(const std::string& name, const std::string& description,
-                               std::string synopsis, const std::string& examples)
+                               std::string synopsis, const std::string& examples,
+                               const std::string& notes)
     : app_(std::make_unique<CLI::App>(description, name)) {
   app_->formatter(std::make_shared<help_t>(std::move(synopsis)));
   app_->set_help_flag("-h,--help", "Print this help");
   app_->set_version_flag("--version", name + " " + tracer_version(), "Print the version");
-  app_->footer(
-      "A DURATION is 250ms, 2s or 1.5 (seconds). A URL is tcp://host[:port] or unix:///path.\n"
-      "Exit status: 0 done, 1 failure, 2 usage, 3 values were lost, 124 timed out.\n\n"
-      "Examples:\n" +
-      examples);
+  app_->footer(notes + "\n\nExamples:\n" + examples);
 }
 
 command_line_t::~command_line_t() = default;
 
-void command_line_t::add_place(place_t& place) {
+void command_line_t::add_place(place_t& place, bool can_listen) {
   const auto add = [&](const char* names, const char* type, place_t::kind_t kind,
                        const char* help) {
     const auto take = [&place, kind](const std::string& name) {
@@ -79,20 +94,21 @@ void command_line_t::add_place(place_t& place) {
     return add_text(names, type, take, help);
   };
   using enum place_t::kind_t;
-  auto* in_domain = add("--domain", "NAME", domain, "PATH is in this domain of this machine");
-  auto* remote = add("-c,--connect", "URL", connect, "PATH is on the node at URL");
-  add("--listen", "URL", listen, "PATH is here, served at URL")
-      ->excludes(in_domain, remote->excludes(in_domain));
+  const option_t in_domain =
+      add("--domain", "NAME", domain, "PATH is in this domain of this machine");
+  option_t remote = add("-c,--connect", "URL", connect, "PATH is on the node at URL");
+  remote.excludes({in_domain});
+  if (!can_listen) return;
+  add("--listen", "URL", listen, "PATH is here, served at URL").excludes({in_domain, remote});
 }
 
-CLI::Option* command_line_t::add_layout(std::optional<layout_t>& layout, const std::string& help) {
+option_t command_line_t::add_layout(std::optional<layout_t>& layout, const std::string& help) {
   const auto take = [&layout](const std::string& types) { layout.emplace(types); };
   return add_text("--as", "TYPES", take, help + ": hex, base64, or fields such as i16,i16,f32");
 }
 
-CLI::Option* command_line_t::add_duration(const std::string& names,
-                                          std::optional<duration_t>& duration,
-                                          const std::string& help) {
+option_t command_line_t::add_duration(const std::string& names, std::optional<duration_t>& duration,
+                                      const std::string& help) {
   const auto take = [&duration](const std::string& text) {
     duration = parse_duration(text);
     if (duration) return;
@@ -101,9 +117,8 @@ CLI::Option* command_line_t::add_duration(const std::string& names,
   return add_text(names, "DURATION", take, help);
 }
 
-CLI::Option* command_line_t::add_count(const std::string& names,
-                                       std::optional<std::uint64_t>& count, std::uint64_t least,
-                                       const std::string& help) {
+option_t command_line_t::add_count(const std::string& names, std::optional<std::uint64_t>& count,
+                                   std::uint64_t least, const std::string& help) {
   const auto take = [&count, least](std::string_view text) {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), count.emplace());
     if (error == std::errc() && end == text.end() && *count >= least) return;
@@ -112,22 +127,23 @@ CLI::Option* command_line_t::add_count(const std::string& names,
   return add_text(names, "N", take, help);
 }
 
-CLI::Option* command_line_t::add_flag(const std::string& names, const std::string& help) {
-  return app_->add_flag(names, help)->disable_flag_override();
+option_t command_line_t::add_flag(const std::string& names, const std::string& help) {
+  return option_t(app_->add_flag(names, help)->disable_flag_override());
 }
 
-CLI::Option* command_line_t::add_text(const std::string& names, const std::string& type,
-                                      std::function<void(const std::string&)> take,
-                                      const std::string& help) {
+option_t command_line_t::add_text(const std::string& names, const std::string& type,
+                                  std::function<void(const std::string&)> take,
+                                  const std::string& help) {
   auto convert = [this, names, take = std::move(take)](const CLI::results_t& words) {
     try {
-      take(unshielded(words.front()));
+      for (const std::string& word : words) take(unshielded(word));
     } catch (const bad_data_t& fault) {
       refuse(fmt::format("{}: {}", names.substr(0, names.find(',')), fault.what()));
     }
     return true;
   };
-  return app_->add_option(names, CLI::callback_t(std::move(convert)), help)->type_name(type);
+  return option_t(
+      app_->add_option(names, CLI::callback_t(std::move(convert)), help)->type_name(type));
 }
 
 std::vector<std::string> command_line_t::parse(int argc, char** argv) {

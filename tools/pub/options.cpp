@@ -37,42 +37,42 @@ options_t parse_options(int argc, char** argv) {
   command_line_t line("tracer-pub", "Publishes MESSAGE, or each line of stdin, at PATH.",
                       "PATH [MESSAGE]", kExamples);
   line.add_place(options.place);
-  auto* file = line.add_text("-f,--file", "FILE", take_file, "Publish the file as one value");
-  auto* whole = line.add_flag("-s,--stdin", "Publish all of stdin as one value");
-  auto* nul = line.add_flag("-0,--null", "Values end in NUL");
-  auto* framed = line.add_flag("--framed", "Values follow a little-endian u32 length");
-  auto* json = line.add_flag("--json", "Read lines from tracer-sub --json; PATH is optional");
-  auto* realtime = line.add_flag("--realtime", "With --json, keep the lines' timing");
+  option_t file = line.add_text("-f,--file", "FILE", take_file, "Publish the file as one value");
+  option_t whole = line.add_flag("-s,--stdin", "Publish all of stdin as one value");
+  option_t nul = line.add_flag("-0,--null", "Values end in NUL");
+  option_t framed = line.add_flag("--framed", "Values follow a little-endian u32 length");
+  option_t json = line.add_flag("--json", "Read lines from tracer-sub --json; PATH is optional");
+  option_t realtime = line.add_flag("--realtime", "With --json, keep the lines' timing");
   line.add_layout(options.layout, "Text to bytes");
   line.add_count("--wait-for", options.wait_for, 0, "Publish only once N subscribers cover PATH");
-  auto* hold = line.add_flag("--hold", "Keep serving the last value until stopped");
+  option_t hold = line.add_flag("--hold", "Keep serving the last value until stopped");
   line.add_count("-C,--count", options.count, 1, "Publish each value N times");
-  auto* rate = line.add_text("--rate", "HZ", take_rate,
-                             "Values a second; one value without -C repeats until stopped");
-  auto* drop = line.add_flag("--drop", "Never wait for a slow subscriber");
+  option_t rate = line.add_text("--rate", "HZ", take_rate,
+                                "Values a second; one value without -C repeats until stopped");
+  option_t drop = line.add_flag("--drop", "Never wait for a slow subscriber");
   line.add_duration("-W,--timeout", time_limit, "Give up after this long");
-  file->excludes(whole, nul, framed, json);
-  whole->excludes(nul, framed, json);
-  nul->excludes(framed, json);
-  framed->excludes(json);
-  realtime->needs(json)->excludes(rate);
+  file.excludes({whole, nul, framed, json});
+  whole.excludes({nul, framed, json});
+  nul.excludes({framed, json});
+  framed.excludes({json});
+  realtime.needs(json).excludes({rate});
 
   const std::vector<std::string> operands = line.parse(argc, argv);
-  options.json = json->count() > 0;
-  options.realtime = realtime->count() > 0;
-  options.hold = hold->count() > 0;
-  options.drop = drop->count() > 0;
-  if (*file || *whole) options.framing = framing_t::none;
-  if (*nul) options.framing = framing_t::nul;
-  if (*framed) options.framing = framing_t::length;
+  options.json = bool(json);
+  options.realtime = bool(realtime);
+  options.hold = bool(hold);
+  options.drop = bool(drop);
+  if (file || whole) options.framing = framing_t::none;
+  if (nul) options.framing = framing_t::nul;
+  if (framed) options.framing = framing_t::length;
   if (time_limit) options.deadline = now() + *time_limit;
 
   if (operands.empty() && !options.json) line.refuse("PATH is missing");
   if (operands.size() > 2) line.refuse("there is more than one MESSAGE: put quotes around it");
   if (!operands.empty()) options.path = line.path(operands[0]);
   if (operands.size() == 2) {
-    for (const CLI::Option* input : {file, whole, nul, framed, json}) {
-      if (*input) line.refuse(input->get_name() + " excludes MESSAGE");
+    for (const option_t input : {file, whole, nul, framed, json}) {
+      if (input) line.refuse(input.name() + " excludes MESSAGE");
     }
     options.message = operands[1];
     options.framing = framing_t::none;

@@ -32,39 +32,39 @@ options_t parse_options(int argc, char** argv) {
   command_line_t line("tracer-sub", "Prints the values published at or below each PATH.", "PATH...",
                       kExamples);
   line.add_place(options.place);
-  auto* verbose = line.add_flag("-v,--verbose", "Print the path and a space before each value");
-  auto* bare = line.add_flag("-N,--no-newline", "Print nothing after a value");
-  auto* nul = line.add_flag("-0,--null", "Values end in NUL");
-  auto* framed = line.add_flag("--framed", "Values follow a little-endian u32 length");
-  auto* layout = line.add_layout(options.layout, "Bytes to text");
-  auto* json = line.add_flag("--json", "Print one object a line: path, time, text or base64");
+  option_t verbose = line.add_flag("-v,--verbose", "Print the path and a space before each value");
+  option_t bare = line.add_flag("-N,--no-newline", "Print nothing after a value");
+  option_t nul = line.add_flag("-0,--null", "Values end in NUL");
+  option_t framed = line.add_flag("--framed", "Values follow a little-endian u32 length");
+  option_t layout = line.add_layout(options.layout, "Bytes to text");
+  option_t json = line.add_flag("--json", "Print one object a line: path, time, text or base64");
   line.add_count("-C,--count", options.count, 1, "Exit after N values");
   line.add_duration("-W,--timeout", time_limit, "Stop after this long in all");
   line.add_duration("--idle", options.idle, "Stop after this long without a value");
-  auto* current = line.add_flag("--current", "Start with the stored values");
-  auto* get = line.add_flag("--get", "Print the stored values and exit");
-  auto* latest = line.add_flag("--latest", "Newest values only; never hold a publisher back");
-  auto* stats = line.add_flag("--stats", "Print rate, bandwidth, jitter and losses each second");
-  auto* ready = line.add_flag("--ready", "Print \"ready\" on stderr once subscribed");
-  bare->excludes(nul, framed, json);
-  nul->excludes(framed, json);
-  framed->excludes(json);
-  stats->excludes(bare, nul, framed, layout, get);
+  option_t current = line.add_flag("--current", "Start with the stored values");
+  option_t get = line.add_flag("--get", "Print the stored values and exit");
+  option_t latest = line.add_flag("--latest", "Newest values only; never hold a publisher back");
+  option_t stats = line.add_flag("--stats", "Print rate, bandwidth, jitter and losses each second");
+  option_t ready = line.add_flag("--ready", "Print \"ready\" on stderr once subscribed");
+  bare.excludes({nul, framed, json});
+  nul.excludes({framed, json});
+  framed.excludes({json});
+  stats.excludes({bare, nul, framed, layout, get});
 
   for (const std::string& operand : line.parse(argc, argv)) {
     add_path(options.paths, line.path(operand));
   }
   if (options.paths.empty()) line.refuse("PATH is missing (/ covers everything)");
-  options.verbose = verbose->count() > 0;
-  options.json = json->count() > 0;
-  options.get = get->count() > 0;
-  options.current = options.get || current->count() > 0;
-  options.latest = latest->count() > 0;
-  options.stats = stats->count() > 0;
-  options.ready = ready->count() > 0;
-  if (*bare) options.framing = framing_t::none;
-  if (*nul) options.framing = framing_t::nul;
-  if (*framed) options.framing = framing_t::length;
+  options.verbose = bool(verbose);
+  options.json = bool(json);
+  options.get = bool(get);
+  options.current = options.get || bool(current);
+  options.latest = bool(latest);
+  options.stats = bool(stats);
+  options.ready = bool(ready);
+  if (bare) options.framing = framing_t::none;
+  if (nul) options.framing = framing_t::nul;
+  if (framed) options.framing = framing_t::length;
   if (time_limit) options.deadline = now() + *time_limit;
   return options;
 }
