@@ -28,9 +28,14 @@ libtracer = shared_library('tracer',
   install: true)
 install_headers('tracer.h')
 
+# The same code as one archive, for the Rust crate when no library is installed.
+static_library('tracer-bundled',
+  objects: libtracer.extract_all_objects(recursive: false),
+  link_whole: [host, core],
+  build_by_default: false)
+
 tracer_dep = declare_dependency(link_with: libtracer, include_directories: '.')
 meson.override_dependency('tracer', tracer_dep)
-import('pkgconfig').generate(
+import('pkgconfig').generate(libtracer,
   name: 'tracer',
-  description: 'Brokerless, zero-copy publish/subscribe',
-  libraries: ['-L${libdir}', '-ltracer'])
+  description: 'Brokerless, zero-copy publish/subscribe')
