@@ -27,6 +27,10 @@ using graph::value_t;
 
 [[gnu::always_inline]] inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noexcept {
   if (!accepts(vertex, size)) return nullptr;
+  if (size >= config_t::kShareThresholdBytes) {
+    graph::value_pool_t* pool = vertex.node->graph().pool();
+    if (value_t* pooled = pool ? pool->allocate(size) : nullptr) return pooled;
+  }
   if (vertex.local && !vertex.local->is_plain()) [[unlikely]] {
     return graph::allocate_for(*vertex.local, vertex.node->source(), size);
   }

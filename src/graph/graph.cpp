@@ -42,6 +42,7 @@ graph_t::graph_t(mem::block_source_t& source, graph_hooks_t hooks) noexcept
 }
 
 graph_t::~graph_t() {
+  if (pool()) pool()->release();
   destroy_children(source_, root_);
   root_.empty();
 }

@@ -8,9 +8,15 @@ namespace tr::graph {
 /// the section to end.
 class value_t::link_t final : public retirable_t {
  public:
-  static constexpr std::size_t kOffset = sizeof(value_t) + sizeof(const std::byte*);
+  static constexpr std::size_t kOffset = sizeof(value_t) + sizeof(bytes_t);
 
   explicit link_t(hook_t<> returned) noexcept : returned_(returned) {}
+
+  static link_t& of(const value_t& value) noexcept {
+    auto* block = reinterpret_cast<std::byte*>(const_cast<value_t*>(&value));
+    return *std::launder(reinterpret_cast<link_t*>(block + kOffset));
+  }
+  [[nodiscard]] hook_t<> returned() const noexcept { return returned_; }
 
   void reclaim() noexcept override {
     const hook_t<> returned = returned_;
@@ -23,27 +29,40 @@ class value_t::link_t final : public retirable_t {
   hook_t<> returned_;
 };
 
-const value_t* value_t::borrow(mem::block_source_t& source, wire::header_t header,
-                               const std::byte* payload, hook_t<> returned) noexcept {
+value_t* value_t::link(mem::block_source_t& source, bytes_t bytes, hook_t<> returned) noexcept {
   constexpr std::size_t kBytes = link_t::kOffset + sizeof(link_t);
-  const bool stays = payload && mem::is_aligned(payload);
-  auto* block = stays ? static_cast<std::byte*>(mem::draw(source, kBytes)) : nullptr;
+  auto* block = static_cast<std::byte*>(mem::draw(source, kBytes));
   if (!block) {
-    const value_t* copied = stays ? nullptr : copy(source, header, {payload, header.length});
     returned();
-    return copied;
+    return nullptr;
   }
   auto* value = new (block) value_t(source, 0, kBytes);
-  value->header_ = header;
-  new (block + sizeof(value_t)) const std::byte*(payload);
+  value->header_ = wire::header_t::of(wire::type_t::value, bytes.size());
+  new (block + sizeof(value_t)) bytes_t(bytes);
   new (block + link_t::kOffset) link_t(returned);
   return value;
 }
 
+const value_t* value_t::borrow(mem::block_source_t& source, wire::header_t header,
+                               const std::byte* payload, hook_t<> returned) noexcept {
+  const bytes_t bytes(payload, header.length);
+  if (!payload || !mem::is_aligned(payload)) {
+    const value_t* copied = copy(source, header, bytes);
+    returned();
+    return copied;
+  }
+  value_t* value = link(source, bytes, returned);
+  if (value) value->header_ = header;
+  return value;
+}
+
+hook_t<> value_t::owner() const noexcept {
+  return is_linked() ? link_t::of(*this).returned() : hook_t<>();
+}
+
 void value_t::unlink() const noexcept {
-  auto* block = reinterpret_cast<std::byte*>(const_cast<value_t*>(this));
   const section_t section;
-  reclaimer_t::defer(*std::launder(reinterpret_cast<link_t*>(block + link_t::kOffset)));
+  reclaimer_t::defer(link_t::of(*this));
 }
 
 const value_t* value_t::of(mem::block_source_t& source, const view::rope_t& rope) noexcept {

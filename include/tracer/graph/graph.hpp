@@ -2,6 +2,7 @@
 
 #include <tracer/graph/edge.hpp>
 #include <tracer/graph/policy.hpp>
+#include <tracer/graph/value_pool.hpp>
 #include <tracer/wire/tlv.hpp>
 #include <tracer/wire/writer.hpp>
 
@@ -31,6 +32,12 @@ class graph_t {
 
   [[nodiscard]] mem::block_source_t& source() const noexcept { return source_; }
   [[nodiscard]] const graph_hooks_t& hooks() const noexcept { return hooks_; }
+
+  /// Where large values go, if anywhere special. It is set once, and released with the graph.
+  [[nodiscard]] value_pool_t* pool() const noexcept {
+    return pool_.load(std::memory_order_acquire);
+  }
+  void adopt_pool(value_pool_t& pool) noexcept { pool_.store(&pool, std::memory_order_release); }
 
   /// Registers the vertex at `key`, if need be. Null without memory.
   [[nodiscard]] vertex_t* open(bytes_t key) noexcept;
@@ -121,6 +128,7 @@ class graph_t {
 
   mem::block_source_t& source_;
   graph_hooks_t hooks_;
+  std::atomic<value_pool_t*> pool_{nullptr};
   mem::guard_t guard_;
   std::atomic<bool> has_acls_{false};
   bool has_handlers_ = false;

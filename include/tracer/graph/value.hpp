@@ -40,6 +40,10 @@ class value_t {
   [[nodiscard]] static const value_t* borrow(mem::block_source_t& source, wire::header_t header,
                                              const std::byte* payload, hook_t<> returned) noexcept;
 
+  /// The same for a VALUE over aligned bytes, which may still be filled, and narrowed from the end.
+  [[nodiscard]] static value_t* link(mem::block_source_t& source, bytes_t bytes,
+                                     hook_t<> returned) noexcept;
+
   /// A VALUE that shares a rope's one link, or has a copy of its several. Null without memory, or
   /// if the CPU may not touch the bytes.
   [[nodiscard]] static const value_t* of(mem::block_source_t& source,
@@ -58,7 +62,7 @@ class value_t {
   }
 
   [[nodiscard]] mut_bytes_t fill() noexcept {
-    return {reinterpret_cast<std::byte*>(this) + offset_, header_.length};
+    return {const_cast<std::byte*>(payload().data()), header_.length};
   }
 
   /// Becomes the TLV whose payload starts `skip` bytes into the present one.
@@ -70,7 +74,7 @@ class value_t {
   [[nodiscard]] wire::header_t header() const noexcept { return header_; }
   [[nodiscard]] bytes_t payload() const noexcept {
     if (is_linked()) [[unlikely]] {
-      return {*reinterpret_cast<const std::byte* const*>(this + 1), header_.length};
+      return {linked_bytes().data(), header_.length};
     }
     return {reinterpret_cast<const std::byte*>(this) + offset_, header_.length};
   }
@@ -82,8 +86,13 @@ class value_t {
   }
   /// The memory that holding this value keeps in use.
   [[nodiscard]] std::size_t footprint() const noexcept {
-    return mem::footprint(block_bytes_) + (is_linked() ? header_.length : 0);
+    return mem::footprint(block_bytes_) + (is_linked() ? linked_bytes().size() : 0);
   }
+
+  /// Then the block goes on with where the bytes are, and a `link_t`.
+  [[nodiscard]] bool is_linked() const noexcept { return offset_ == 0; }
+  /// What gives a linked value's bytes back, and so says whose they are; empty for another value.
+  [[nodiscard]] hook_t<> owner() const noexcept;
 
   void retain(std::size_t count = 1) const noexcept { refs_.add(count); }
   void release(std::size_t count = 1) const noexcept {
@@ -114,9 +123,10 @@ class value_t {
  private:
   class link_t;
 
-  /// Then the block goes on with the payload's address and a `link_t`.
-  [[nodiscard]] bool is_linked() const noexcept { return offset_ == 0; }
-  [[gnu::cold]] void unlink() const noexcept;
+  [[nodiscard]] bytes_t linked_bytes() const noexcept {
+    return *reinterpret_cast<const bytes_t*>(this + 1);
+  }
+  void unlink() const noexcept;
 
   value_t(mem::block_source_t& source, std::size_t offset, std::size_t size) noexcept
       : source_(&source),
