@@ -12,8 +12,8 @@ tracer_status_t tracer_set_acl(tracer_vertex_t* vertex, const tracer_acl_entry_t
   for (const tracer_acl_entry_t& entry : entries) {
     if (!entry.subject || entry.subject[0] == 0 ||
         (entry.flags & ~(TRACER_ACL_DENY | TRACER_ACL_INHERIT)) != 0) {
-      return to_c(os::fail(status_t::invalid_argument,
-                           "ACL entry %td has no subject, or an unknown flag", &entry - given));
+      return to_c(fail(status_t::invalid_argument,
+                       "ACL entry %td has no subject, or an unknown flag", &entry - given));
     }
   }
   return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
@@ -28,7 +28,7 @@ tracer_status_t tracer_set_acl(tracer_vertex_t* vertex, const tracer_acl_entry_t
             .write(list);
       }
     });
-    if (!list.ok()) return os::out_of_memory();
+    if (!list.ok()) return out_of_memory();
     return explain(*vertex,
                    vertex->node->graph().set_acl(local, wire::reader_t(list.bytes()).next()));
   });
@@ -41,9 +41,9 @@ tracer_status_t tracer_get_acl(tracer_vertex_t* vertex, const tracer_value_t** o
     const graph::section_t section;
     wire::writer_t list(vertex->node->source());
     if (!graph::write_acl(local, list)) {
-      return os::fail(status_t::not_found, "%s has no ACL of its own", vertex->path_text());
+      return fail(status_t::not_found, "%s has no ACL of its own", vertex->path_text());
     }
-    return list.ok() ? give(make_value(*vertex->node, list.bytes()), out) : os::out_of_memory();
+    return list.ok() ? give(make_value(*vertex->node, list.bytes()), out) : out_of_memory();
   });
 }
 
@@ -52,10 +52,9 @@ tracer_status_t tracer_set_identity(tracer_node_t* handle, const void* key, size
   if (!handle || !key) return null_argument(__func__);
   return with_node(handle, [&](node_t& node) {
     if (len != kKeyBytes) {
-      return os::fail(status_t::invalid_argument, "an Ed25519 public key is 32 bytes, not %zu",
-                      len);
+      return fail(status_t::invalid_argument, "an Ed25519 public key is 32 bytes, not %zu", len);
     }
     const status_t status = node.graph().set_identity(bytes_at(key, len).first<kKeyBytes>());
-    return failed(status) ? os::out_of_memory() : status;
+    return failed(status) ? out_of_memory() : status;
   });
 }

@@ -11,8 +11,8 @@ status_t explain_field(tracer_vertex& vertex, const char* name, status_t status)
   if (!failed(status) || vertex.local->is(graph::vertex_t::kRetired)) {
     return explain(vertex, status);
   }
-  return os::fail(status, "the field \"%.100s\" of %s %s", name, vertex.path_text(),
-                  status == status_t::not_found ? "has no value" : "is not declared");
+  return fail(status, "the field \"%.100s\" of %s %s", name, vertex.path_text(),
+              status == status_t::not_found ? "has no value" : "is not declared");
 }
 
 status_t check_descriptor(bytes_t descriptor, mem::block_source_t& source) noexcept {
@@ -36,13 +36,12 @@ tracer_status_t tracer_field_declare(tracer_vertex_t* vertex, const char* name, 
   if (!vertex || !name || (!descriptor && len != 0)) return null_argument(__func__);
   return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
     if (name[0] == 0 || std::strlen(name) > graph::kMaxFieldNameBytes || access > TRACER_FIELD_WO) {
-      return os::fail(status_t::invalid_argument,
-                      "a field needs a name of 1 to 255 bytes and a TRACER_FIELD_* access");
+      return fail(status_t::invalid_argument,
+                  "a field needs a name of 1 to 255 bytes and a TRACER_FIELD_* access");
     }
     const bytes_t pairs = bytes_at(descriptor, len);
     if (const status_t status = check_descriptor(pairs, vertex->node->source()); failed(status)) {
-      return os::fail(status, "the descriptor of \"%.100s\" is not pairs of a NAME and a TLV",
-                      name);
+      return fail(status, "the descriptor of \"%.100s\" is not pairs of a NAME and a TLV", name);
     }
     return explain(*vertex, vertex->node->graph().declare_field(
                                 local, name, static_cast<graph::access_t>(access), pairs));

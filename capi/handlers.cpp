@@ -80,7 +80,7 @@ tracer_status_t tracer_set_handlers(tracer_vertex_t* vertex, const tracer_handle
   return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
     node_t& node = *vertex->node;
     auto* adapter = mem::create<adapter_t>(node.source(), node.source(), *calls, ctx);
-    if (!adapter) return os::out_of_memory();
+    if (!adapter) return out_of_memory();
     // From now on a peer's request may run the application's code.
     if (given) node.callback_count.fetch_add(1);
     const status_t status = node.graph().set_handlers(local, adapter->hooks());

@@ -1,11 +1,9 @@
-version_script = files('tracer.map')
-libtracer = shared_library('tracer',
+# What every target builds. It reaches the system only through that target's `target.hpp`.
+capi_sources = files(
   'acl.cpp',
   'field.cpp',
   'handlers.cpp',
   'history.cpp',
-  'http.cpp',
-  'link.cpp',
   'node.cpp',
   'publish.cpp',
   'pull_sub.cpp',
@@ -17,7 +15,18 @@ libtracer = shared_library('tracer',
   'tree.cpp',
   'value.cpp',
   'vertex.cpp',
-  cpp_args: core_args + target_args + ['-DTRACER_VERSION="@0@"'.format(meson.project_version())],
+)
+capi_version = '-DTRACER_VERSION="@0@"'.format(meson.project_version())
+
+version_script = files('tracer.map')
+libtracer = shared_library('tracer',
+  capi_sources,
+  'http.cpp',
+  'link.cpp',
+  'linux/descriptors.cpp',
+  'linux/open_node.cpp',
+  include_directories: 'linux',
+  cpp_args: core_args + target_args + capi_version,
   dependencies: host_dep,
   gnu_symbol_visibility: 'inlineshidden',
   # Threads keep its caches and exit hooks, so it must never be unloaded.

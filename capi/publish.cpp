@@ -15,14 +15,14 @@ using graph::value_t;
 [[gnu::cold]] tracer_status_t refuse(tracer_vertex& vertex, std::size_t size) noexcept {
   node_t& node = *vertex.node;
   if (!node.is_open()) return to_c(node.refuse());
-  const std::size_t limit = node.config().limits.max_value;
-  if (size <= limit) return to_c(os::out_of_memory());
-  return to_c(os::fail(status_t::too_large, "a value of %zu bytes for %s is over the limit of %zu",
-                       size, vertex.path_text(), limit));
+  const std::size_t limit = node.limits().max_value;
+  if (size <= limit) return to_c(out_of_memory());
+  return to_c(fail(status_t::too_large, "a value of %zu bytes for %s is over the limit of %zu",
+                   size, vertex.path_text(), limit));
 }
 
 [[gnu::always_inline]] inline bool accepts(const tracer_vertex& vertex, std::size_t size) noexcept {
-  return vertex.node->is_open() && size <= vertex.node->config().limits.max_value;
+  return vertex.node->is_open() && size <= vertex.node->limits().max_value;
 }
 
 [[gnu::always_inline]] inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noexcept {
@@ -43,7 +43,7 @@ using graph::value_t;
   if (status == status_t::not_found) cause = "it is retired, or its handlers refused it";
   if (status == status_t::backpressure)
     cause = "its reliable history is full, or its handlers refused it";
-  return os::fail(status, "the vertex did not take the value: %s", cause);
+  return fail(status, "the vertex did not take the value: %s", cause);
 }
 
 [[gnu::always_inline]] inline bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
@@ -63,15 +63,14 @@ graph::origin_ref_t slowest_peer(tracer_vertex& vertex, std::size_t bytes) noexc
 
 [[gnu::cold]] status_t name_the_slowest(tracer_vertex& vertex, std::size_t bytes) noexcept {
   const graph::origin_ref_t mount = slowest_peer(vertex, bytes);
-  return os::fail(status_t::timeout, "%s is not keeping up with %s",
-                  mount ? mount->text() : "a subscription of this node", vertex.path_text());
+  return fail(status_t::timeout, "%s is not keeping up with %s",
+              mount ? mount->text() : "a subscription of this node", vertex.path_text());
 }
 
 [[gnu::noinline]] status_t wait_for_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   if (has_room(vertex, bytes)) return status_t::ok;
-  const status_t status =
-      vertex.node->wait(node_t::kGeneral, os::deadline_after(vertex.tail().wait_ns),
-                        [&] { return has_room(vertex, bytes); });
+  const status_t status = vertex.node->wait(node_t::kGeneral, deadline_after(vertex.tail().wait_ns),
+                                            [&] { return has_room(vertex, bytes); });
   // Shutting down makes room, by ending the subscriptions.
   if (!vertex.node->is_open()) return vertex.node->refuse();
   return status == status_t::timeout ? name_the_slowest(vertex, bytes) : status;
@@ -80,7 +79,7 @@ graph::origin_ref_t slowest_peer(tracer_vertex& vertex, std::size_t bytes) noexc
 // A size that fits only in a backlog that is nearly empty.
 std::size_t nearly_all_room(const node_t& node) noexcept {
   constexpr std::size_t kShortBacklog = std::size_t{128} << 10;
-  const std::size_t limit = node.config().limits.backlog;
+  const std::size_t limit = node.limits().backlog;
   return limit - std::min(limit, kShortBacklog);
 }
 
@@ -93,7 +92,7 @@ struct lead_t {
 // publisher that may wait gives a busy link a moment to catch up; if it does not, the backlog
 // grows.
 [[gnu::noinline]] status_t keep_pace(tracer_vertex& vertex, std::size_t bytes) noexcept {
-  constexpr std::int64_t kMoment = 4 * os::kMillisecond;
+  constexpr std::int64_t kMoment = 4 * net::kMillisecond;
   constexpr std::size_t kLead = std::size_t{16} << 20;
   node_t& node = *vertex.node;
   std::size_t& lead = config_t::per_thread<lead_t>().bytes;
@@ -101,7 +100,7 @@ struct lead_t {
   if (lead == 0 && (patience < 0 || patience > 10 * kMoment) && !node.would_wait_for_itself()) {
     const auto is_short = [&] { return has_room(vertex, nearly_all_room(node)); };
     if (!slowest_peer(vertex, nearly_all_room(node)) ||
-        failed(node.wait(node_t::kGeneral, os::deadline_after(kMoment), is_short)))
+        failed(node.wait(node_t::kGeneral, deadline_after(kMoment), is_short)))
       lead = kLead;
   }
   lead -= std::min(lead, bytes);
@@ -117,8 +116,8 @@ struct lead_t {
   const status_t status = peer.outbox.write(delivery);
   if (status == status_t::link_down) return vertex.node->explain_link_down(peer);
   if (status != status_t::too_large) return status;
-  return os::fail(status, "a value of %zu bytes for %s does not fit in its link's frame of %zu",
-                  delivery.size, vertex.path_text(), peer.max_frame);
+  return fail(status, "a value of %zu bytes for %s does not fit in its link's frame of %zu",
+              delivery.size, vertex.path_text(), peer.max_frame);
 }
 
 // Consumes the value. A callback may close the handle, so it is not touched once they run.
@@ -157,12 +156,12 @@ status_t write_branch(tracer_vertex& vertex, const value_t& tree) noexcept {
   vertex.local->append_key(key);
   branch_write_t branch(vertex.node->graph(), tree, {}, vertex.waits ? delivery_t::kMustQueue : 0);
   status_t status = branch.prepare(key.bytes(), graph::thunk(gate));
-  if (status == status_t::backpressure) return os::out_of_memory();
+  if (status == status_t::backpressure) return out_of_memory();
   if (failed(status)) {
-    return os::fail(status,
-                    "a POINT for %s must be named for it, hold only a VALUE and POINTs with "
-                    "legal names, and stay out of mounts",
-                    vertex.path_text());
+    return fail(status,
+                "a POINT for %s must be named for it, hold only a VALUE and POINTs with "
+                "legal names, and stay out of mounts",
+                vertex.path_text());
   }
   status = branch.store();
   const status_t delivered = branch.notify();
@@ -259,8 +258,8 @@ tracer_status_t tracer_assign(tracer_vertex_t* vertex, const void* data, size_t 
     if (!value) return value.error();
     const status_t status = graph::assign(local, **value);
     if (status != status_t::no_such_field) return failed(status) ? explain_refusal(status) : status;
-    return os::fail(status, "%s stores nothing, so there would be nothing to propagate",
-                    vertex->path_text());
+    return fail(status, "%s stores nothing, so there would be nothing to propagate",
+                vertex->path_text());
   });
 }
 
@@ -268,11 +267,11 @@ tracer_status_t tracer_propagate(tracer_vertex_t* vertex, uint32_t flags) {
   if (!vertex) return null_argument(__func__);
   return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
     if (flags > TRACER_PROPAGATE_FOLDED) {
-      return os::fail(status_t::invalid_argument, "tracer_propagate was given an unknown flag");
+      return fail(status_t::invalid_argument, "tracer_propagate was given an unknown flag");
     }
     const status_t status = vertex->node->graph().propagate(local, flags != 0);
     if (status != status_t::type_mismatch) return explain(*vertex, status);
-    return os::fail(
+    return fail(
         status,
         "cannot fold %s: it has a history or a value that is not a plain VALUE at or below it",
         vertex->path_text());
@@ -283,7 +282,8 @@ tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t**
                             tracer_mut_span_t* span) {
   if (out) *out = nullptr;
   if (!vertex || !out || !span) return null_argument(__func__);
-  value_t* value = allocate(*vertex, len);
+  // Loans that are never returned must not wrap the handle's count.
+  value_t* value = vertex->refs.load() < INT32_MAX ? allocate(*vertex, len) : nullptr;
   if (!value) {
     *span = {};
     return refuse(*vertex, len);
@@ -302,8 +302,8 @@ tracer_status_t tracer_loan_publish(tracer_loan_t** loan, size_t len) {
   if (len > lent || !lender->node->is_open()) {
     value->release();
     if (len <= lent) return to_c(lender->node->refuse());
-    return to_c(os::fail(status_t::invalid_argument, "cannot publish %zu bytes of a loan of %zu",
-                         len, lent));
+    return to_c(
+        fail(status_t::invalid_argument, "cannot publish %zu bytes of a loan of %zu", len, lent));
   }
   value->narrow(0, wire::header_t::of(wire::type_t::value, len));
   return send(*lender, value);

@@ -1,8 +1,5 @@
 #include "pull_sub.hpp"
 
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-
 namespace tr::capi {
 
 using mode_t = graph::backlog_t::mode_t;
@@ -12,7 +9,7 @@ pull_sub_t::pull_sub_t(node_t& node, const tracer_sub_options_t& options, void* 
       user_ctx_(user_ctx),
       channel_(node.signals().next_channel()),
       backlog_(node.router().backlogs(),
-               options.backlog != 0 ? options.backlog : node.config().limits.backlog,
+               options.backlog != 0 ? options.backlog : node.limits().backlog,
                (options.flags & TRACER_SUB_LATEST) != 0 ? mode_t::latest : mode_t::every) {}
 
 void pull_sub_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
@@ -34,14 +31,6 @@ bool pull_sub_t::has_room(std::size_t bytes) noexcept {
   if (backlog_.fits(bytes)) return true;
   const mem::guard_scope_t lock(guard_);
   return is(kClosed) || backlog_.ask_room(bytes);
-}
-
-void pull_sub_t::show_readiness() noexcept {
-  if (!ready_event_ || shows_ready_ != backlog_.empty()) return;
-  shows_ready_ = !shows_ready_;
-  eventfd_t count = 1;
-  (void)(shows_ready_ ? eventfd_write(ready_event_.get(), count)
-                      : eventfd_read(ready_event_.get(), &count));
 }
 
 std::size_t pull_sub_t::take_queued(std::span<tracer_sample_t> out, bool will_wait) noexcept {
@@ -68,39 +57,18 @@ status_t pull_sub_t::take(std::span<tracer_sample_t> out, std::size_t& taken,
   if (node->state() > node_t::state_t::shut_down) return node->refuse();
   taken = take_queued(out, false);
   if (taken != 0) return status_t::ok;
-  const status_t status = node->wait(channel_, os::deadline_after(timeout), [&] {
+  const status_t status = node->wait(channel_, deadline_after(timeout), [&] {
     taken = take_queued(out, timeout != 0);
     return taken != 0;
   });
-  return status == status_t::timeout ? os::fail(status, "no value came in time") : status;
-}
-
-result_t<int> pull_sub_t::fd() noexcept {
-  if (node->state() > node_t::state_t::shut_down) return std::unexpected(node->refuse());
-  const int shutdown = node->shutdown_fd();
-  const mem::guard_scope_t lock(guard_);
-  if (pollable_) return pollable_.get();
-
-  os::descriptor_t ready = shutdown >= 0 ? os::open_eventfd() : os::descriptor_t();
-  os::descriptor_t set = ready ? os::open_epoll() : os::descriptor_t();
-  epoll_event readable{.events = EPOLLIN, .data = {}};
-  if (!set || epoll_ctl(set.get(), EPOLL_CTL_ADD, ready.get(), &readable) != 0 ||
-      epoll_ctl(set.get(), EPOLL_CTL_ADD, shutdown, &readable) != 0) {
-    return std::unexpected(
-        os::fail(status_t::system, "cannot make a descriptor: %s", os::describe_errno(errno)));
-  }
-  ready_event_ = std::move(ready);
-  pollable_ = std::move(set);
-  show_readiness();
-  return pollable_.get();
+  return status == status_t::timeout ? fail(status, "no value came in time") : status;
 }
 
 void pull_sub_t::discard() noexcept {
   const graph::section_t section;  // a borrowed value's hook waits for its end
   const mem::guard_scope_t lock(guard_);
   backlog_.clear();
-  ready_event_ = {};
-  pollable_ = {};
+  readiness_ = {};
 }
 
 }  // namespace tr::capi
@@ -108,20 +76,11 @@ void pull_sub_t::discard() noexcept {
 using namespace tr;
 using namespace tr::capi;
 
-namespace {
-
-tracer_status_t not_a_pull_subscription() noexcept {
-  return to_c(os::fail(status_t::invalid_argument,
-                       "only a subscription made with no callback has samples to take"));
-}
-
-}  // namespace
-
 tracer_status_t tracer_take(tracer_sub_t* sub, tracer_sample_t* out, size_t max, size_t* taken,
                             int64_t timeout_ns) {
   if (taken) *taken = 0;
   if (!sub || !out || !taken) return null_argument(__func__);
-  if (max == 0) return to_c(os::fail(status_t::invalid_argument, "tracer_take needs room for one"));
+  if (max == 0) return to_c(fail(status_t::invalid_argument, "tracer_take needs room for one"));
   pull_sub_t* pull = sub->as_pull();
   return pull ? to_c(pull->take({out, max}, *taken, timeout_ns)) : not_a_pull_subscription();
 }
@@ -138,12 +97,4 @@ void tracer_samples_release(tracer_sample_t* samples, size_t count) {
     if (at + 1 < count && samples[at + 1].origin == sample.origin) continue;
     static_cast<const graph::origin_t*>(sample.origin)->release(std::exchange(run, 0));
   }
-}
-
-int tracer_sub_fd(tracer_sub_t* sub) {
-  if (!sub) return null_argument(__func__);
-  pull_sub_t* pull = sub->as_pull();
-  if (!pull) return not_a_pull_subscription();
-  const result_t<int> fd = pull->fd();
-  return fd ? *fd : to_c(fd.error());
 }

@@ -24,7 +24,7 @@ class pull_sub_t final : public tracer_sub {
  private:
   static void on_sample(void* ctx, const graph::sample_t* sample) noexcept;
   std::size_t take_queued(std::span<tracer_sample_t> out, bool will_wait) noexcept;
-  void show_readiness() noexcept;
+  void show_readiness() noexcept { readiness_.show(!backlog_.empty()); }
   void destroy() noexcept override { destroy_as(this); }
 
   void* user_ctx_;
@@ -32,9 +32,12 @@ class pull_sub_t final : public tracer_sub {
   net::favouring_guard_t guard_;
   graph::backlog_t backlog_;
   bool has_waiter_ = false;
-  bool shows_ready_ = false;
-  os::descriptor_t ready_event_;
-  os::descriptor_t pollable_;  ///< an epoll set of `ready_event_` and the node's shutdown
+  [[no_unique_address]] readiness_t readiness_;
 };
+
+inline tracer_status_t not_a_pull_subscription() noexcept {
+  return to_c(fail(status_t::invalid_argument,
+                   "only a subscription made with no callback has samples to take"));
+}
 
 }  // namespace tr::capi

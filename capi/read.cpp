@@ -13,22 +13,22 @@ using graph::value_ref_t;
 using net::request_t;
 
 status_t nothing_stored(tracer_vertex& vertex) noexcept {
-  return os::fail(status_t::not_found, "%s has no value", vertex.path_text());
+  return fail(status_t::not_found, "%s has no value", vertex.path_text());
 }
 
 status_t nothing_written(tracer_vertex& vertex) noexcept {
-  return os::fail(status_t::timeout, "nothing was written to %s in time", vertex.path_text());
+  return fail(status_t::timeout, "nothing was written to %s in time", vertex.path_text());
 }
 
 std::int64_t answer_deadline(const node_t& node, std::int64_t timeout) noexcept {
-  return os::deadline_after(timeout < 0 ? node.config().request_timeout : timeout);
+  return deadline_after(timeout < 0 ? node.config().request_timeout : timeout);
 }
 
 // All are asked at once, and the first to have a value wins.
 status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& out) noexcept {
   node_t& node = *vertex.node;
   mem::vector_t<net::peer_ref_t> members(node.source());
-  if (timeout != 0 && !node.router().list_members(members)) return os::out_of_memory();
+  if (timeout != 0 && !node.router().list_members(members)) return out_of_memory();
   if (members.empty()) return nothing_stored(vertex);
   if (node.would_wait_for_itself()) return node_t::refuse_to_wait();
 
@@ -37,7 +37,7 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
   mem::vector_t<mem::owned_t<request_t>> requests(node.source());
   for (const net::peer_ref_t& member : members) {
     auto request = mem::make_owned<request_t>(node.source());
-    if (!request || !requests.push_back(std::move(request))) return os::out_of_memory();
+    if (!request || !requests.push_back(std::move(request))) return out_of_memory();
     requests.back()->start(
         *member, {.kind = request_t::kind_t::own_value, .key = key.bytes(), .is_for_domain = true});
   }
@@ -56,11 +56,10 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
   });
   if (out) return status_t::ok;
   if (status == status_t::timeout) {
-    return os::fail(status, "the member %s did not answer in time",
-                    unanswered->peer().mount->text());
+    return fail(status, "the member %s did not answer in time", unanswered->peer().mount->text());
   }
   if (failed(status)) return status;
-  return ran_out ? os::out_of_memory() : nothing_stored(vertex);
+  return ran_out ? out_of_memory() : nothing_stored(vertex);
 }
 
 [[gnu::noinline]] tracer_status_t read_elsewhere(tracer_vertex& vertex, std::int64_t timeout,
@@ -118,14 +117,13 @@ status_t await_local(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
   if (timeout == 0) return nothing_written(vertex);
   if (node.would_wait_for_itself()) return node_t::refuse_to_wait();
   const auto watcher = mem::ref_t<watcher_t>::adopt(mem::create<watcher_t>(node.source(), node));
-  if (!watcher) return os::out_of_memory();
+  if (!watcher) return out_of_memory();
   wire::key_t key;
   vertex.local->append_key(key);
   status_t status = node.router().subscribe(*watcher, key.bytes());
-  if (failed(status)) return status == status_t::closed ? node.refuse() : os::out_of_memory();
+  if (failed(status)) return status == status_t::closed ? node.refuse() : out_of_memory();
 
-  status =
-      node.wait(node_t::kGeneral, os::deadline_after(timeout), [&] { return watcher->first(); });
+  status = node.wait(node_t::kGeneral, deadline_after(timeout), [&] { return watcher->first(); });
   node.router().unsubscribe(*watcher);
   if (!failed(status)) out = value_ref_t::retain(watcher->first());
   return status == status_t::timeout ? nothing_written(vertex) : status;

@@ -8,6 +8,6 @@ const char* tracer_status_name(tracer_status_t status) {
   return name ? name : "unknown";
 }
 
-const char* tracer_last_error(void) { return os::last_error(); }
+const char* tracer_last_error(void) { return last_error(); }
 
 const char* tracer_version(void) { return TRACER_VERSION; }

@@ -158,8 +158,8 @@ status_t start(node_t& node, tracer_sub* created, const char* path, bytes_t key,
                tracer_sub_t** out) noexcept {
   // This call's own reference, since a callback may unsubscribe before it returns.
   const auto sub = mem::ref_t<tracer_sub>::retain(created);
-  if (!sub) return os::out_of_memory();
-  const std::int64_t deadline = os::deadline_after(host::kPatience);
+  if (!sub) return out_of_memory();
+  const std::int64_t deadline = deadline_after(kPatience);
   *out = created;
   if (sub->runs_user_code) node.callback_count.fetch_add(1);
   if (const status_t status = node.router().subscribe(*sub, key); failed(status)) {
@@ -168,7 +168,7 @@ status_t start(node_t& node, tracer_sub* created, const char* path, bytes_t key,
     sub->reclaim();
     if (status == status_t::closed) return node.refuse();
     if (status == status_t::invalid_path) return no_such_peer(path);
-    return os::fail(status, "out of memory, or %.200s has 65536 subscriptions already", path);
+    return fail(status, "out of memory, or %.200s has 65536 subscriptions already", path);
   }
   if (sub->latch) sub->latch->run();
   if (!node.would_wait_for_itself()) {
@@ -189,7 +189,7 @@ tracer_status_t tracer_subscribe(tracer_node_t* handle, const char* path,
   const auto options = read_options(given, offsetof(tracer_sub_options_t, backlog));
   if (!options) return to_c(options.error());
   if ((options->flags & ~(TRACER_SUB_CURRENT | TRACER_SUB_LATEST)) != 0) {
-    return to_c(os::fail(status_t::invalid_argument, "bad subscription options: an unknown flag"));
+    return to_c(fail(status_t::invalid_argument, "bad subscription options: an unknown flag"));
   }
   return with_path(handle, path, [&](node_t& node, bytes_t key) {
     tracer_sub* sub = create_sub(node, *options, fn, ctx);
@@ -211,7 +211,7 @@ tracer_status_t tracer_subscribe_into(tracer_node_t* handle, const char* path,
   if (!handle || !path || !target || !out) return null_argument(__func__);
   return with_path(handle, path, [&](node_t& node, bytes_t key) {
     if (target->node.get() != &node) {
-      return os::fail(status_t::invalid_argument, "the target belongs to another node");
+      return fail(status_t::invalid_argument, "the target belongs to another node");
     }
     if (!target->local) {
       return start(node, mem::create<remote_target_t>(node.source(), node, target->remote()), path,
@@ -224,7 +224,7 @@ tracer_status_t tracer_subscribe_into(tracer_node_t* handle, const char* path,
 const char* tracer_sample_path(const tracer_sample_t* sample) {
   if (!sample || !sample->origin) return "";
   const graph::origin_t* path = std::bit_cast<graph::sample_t>(*sample).path();
-  if (!path) os::out_of_memory();
+  if (!path) out_of_memory();
   return path ? path->text() : "";
 }
 
@@ -240,7 +240,7 @@ void tracer_unsubscribe(tracer_sub_t* handle) {
   reclaimer_t::synchronize();
   while (reclaimer_t::is_running(static_cast<graph::edge_t*>(handle))) {
     if (!waits) return;
-    os::pause();
+    config_t::pause();
   }
   sub->on_ended();
 }

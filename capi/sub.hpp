@@ -8,8 +8,8 @@ class pull_sub_t;
 
 /// A subscription of the application's.
 struct tracer_sub : public tr::net::subscription_t {
-  tracer_sub(tr::host::node_t& node, sample_fn fn, void* ctx, std::uint8_t bits = 0) noexcept
-      : subscription_t(fn, ctx, bits), node(tr::host::node_ref_t::retain(&node)) {}
+  tracer_sub(tr::capi::node_t& node, sample_fn fn, void* ctx, std::uint8_t bits = 0) noexcept
+      : subscription_t(fn, ctx, bits), node(tr::capi::node_ref_t::retain(&node)) {}
 
   [[nodiscard]] virtual tr::capi::pull_sub_t* as_pull() noexcept { return nullptr; }
   /// The application's `ctx`.
@@ -26,7 +26,7 @@ struct tracer_sub : public tr::net::subscription_t {
   // These two fit in the base's padding.
   bool runs_user_code = false;
   std::atomic<bool> ended{false};
-  tr::host::node_ref_t node;
+  tr::capi::node_ref_t node;
   void (*release_fn)(void* ctx) = nullptr;
   void (*state_fn)(void* ctx, tracer_status_t state) = nullptr;
   std::size_t backlog_bytes = 0;
@@ -36,7 +36,7 @@ struct tracer_sub : public tr::net::subscription_t {
 
   template <class Sub>
   static void destroy_as(Sub* sub) noexcept {
-    const tr::host::node_ref_t last = std::move(sub->node);
+    const tr::capi::node_ref_t last = std::move(sub->node);
     tr::mem::destroy(last->source(), sub);
   }
 };

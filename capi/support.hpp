@@ -2,14 +2,13 @@
 
 #include <cstring>
 
-#include "host/node.hpp"
+#include "target.hpp"
 #include "tracer.h"
 
 // What every part of the C API needs.
 namespace tr::capi {
 
-using host::node_ref_t;
-using host::node_t;
+using node_ref_t = mem::ref_t<node_t>;
 
 inline tracer_status_t to_c(status_t status) noexcept {
   return static_cast<tracer_status_t>(status);
@@ -26,7 +25,7 @@ inline const tracer_value_t* to_c(const graph::value_t* value) noexcept {
 }
 
 [[gnu::cold]] inline tracer_status_t null_argument(const char* function) noexcept {
-  return to_c(os::fail(status_t::invalid_argument, "%s was given a NULL argument", function));
+  return to_c(fail(status_t::invalid_argument, "%s was given a NULL argument", function));
 }
 
 /// Runs `call` on a node that is open, and keeps the node alive meanwhile.
@@ -41,7 +40,7 @@ tracer_status_t with_node(tracer_node_t* handle, Call call) noexcept {
 inline status_t parse_path(const char* path, wire::key_t& key) noexcept {
   const wire::path_fault_t fault = key.parse(path);
   if (fault == wire::path_fault_t::none) return status_t::ok;
-  return os::fail(status_t::invalid_path, "bad path \"%.200s\": %s", path, wire::describe(fault));
+  return fail(status_t::invalid_path, "bad path \"%.200s\": %s", path, wire::describe(fault));
 }
 
 /// Runs `call` with the node and the key of `path`.
@@ -55,13 +54,13 @@ tracer_status_t with_path(tracer_node_t* handle, const char* path, Call call) no
 }
 
 inline status_t no_such_peer(const char* path) noexcept {
-  return os::fail(status_t::invalid_path, "%.200s is under a listener or domain, but names no peer",
-                  path);
+  return fail(status_t::invalid_path, "%.200s is under a listener or domain, but names no peer",
+              path);
 }
 
 inline status_t under_a_mount(const char* function, const char* path) noexcept {
-  return os::fail(status_t::invalid_argument,
-                  "%s is for this node's vertices, and %.200s is another's", function, path);
+  return fail(status_t::invalid_argument, "%s is for this node's vertices, and %.200s is another's",
+              function, path);
 }
 
 inline bytes_t bytes_at(const void* data, std::size_t size) noexcept {
@@ -81,6 +80,12 @@ inline status_t give(result_t<graph::value_ref_t> value, const tracer_value_t** 
   return value ? status_t::ok : value.error();
 }
 
+/// An option that is zero leaves the default.
+template <class T>
+void override_default(T& setting, T given) noexcept {
+  if (given != 0) setting = given;
+}
+
 /// The caller's options, with zeros for members that came after the header it was built with.
 /// `first_size` is the size of the members that there have always been.
 template <class Options>
@@ -89,7 +94,7 @@ result_t<Options> read_options(const Options* given, std::size_t first_size) noe
   if (!given) return options;
   if (given->size < first_size || given->size > sizeof options ||
       given->size % alignof(Options) != 0) {
-    return std::unexpected(os::fail(
+    return std::unexpected(fail(
         status_t::invalid_argument,
         "the options' size is %zu, where this library knows %zu; start from TRACER_*_OPTIONS_INIT",
         given->size, sizeof options));

@@ -24,7 +24,7 @@ tracer_tlv_t to_tlv(header_t header, bytes_t body) noexcept {
 }
 
 tracer_status_t malformed(status_t status) noexcept {
-  return to_c(os::fail(status, "a malformed TLV: %s", status_name(status)));
+  return to_c(fail(status, "a malformed TLV: %s", status_name(status)));
 }
 
 /// The caller's buffer. It keeps the first failure and ignores what follows.
@@ -40,7 +40,7 @@ class buffer_t {
   }
 
   void refuse(const char* why) noexcept {
-    if (ok()) writer_.status = to_c(os::fail(status_t::invalid_argument, "%s", why));
+    if (ok()) writer_.status = to_c(fail(status_t::invalid_argument, "%s", why));
   }
 
   void opaque(type_t type, bytes_t body) noexcept {
@@ -81,7 +81,7 @@ class buffer_t {
 
   bool fits_a_length(std::size_t size) noexcept {
     if (ok() && !std::in_range<std::uint32_t>(size)) {
-      writer_.status = to_c(os::fail(status_t::too_large, "a TLV's body must be under 4 GiB"));
+      writer_.status = to_c(fail(status_t::too_large, "a TLV's body must be under 4 GiB"));
     }
     return ok();
   }
@@ -98,7 +98,7 @@ class buffer_t {
 
   std::byte* extend(std::uint64_t size) noexcept {
     if (ok() && size > writer_.capacity - writer_.len) {
-      writer_.status = to_c(os::fail(
+      writer_.status = to_c(fail(
           status_t::too_large, "the TLVs do not fit in the writer's %zu bytes", writer_.capacity));
     }
     if (!ok()) return nullptr;
@@ -120,7 +120,7 @@ tracer_status_t tracer_tlv_next(tracer_span_t* rest, tracer_tlv_t* out) {
   wire::reader_t reader(to_bytes(*rest));
   const wire::tlv_t tlv = reader.next();
   if (failed(reader.status())) return malformed(reader.status());
-  if (!tlv) return to_c(os::fail(status_t::not_found, "there are no more TLVs"));
+  if (!tlv) return to_c(fail(status_t::not_found, "there are no more TLVs"));
   *out = to_tlv(tlv.header, tlv.body());
   *rest = to_span(reader.rest());
   return TRACER_OK;
@@ -133,13 +133,13 @@ tracer_status_t tracer_tlv_find(const tracer_tlv_t* pairs, const char* key, uint
   if (out) *out = {};
   if (!pairs || !key || !out || is_null(parent.body)) return null_argument(__func__);
   if (!parent.structured) {
-    return to_c(os::fail(status_t::type_mismatch, "an opaque TLV holds no pairs"));
+    return to_c(fail(status_t::type_mismatch, "an opaque TLV holds no pairs"));
   }
   wire::reader_t children(to_bytes(parent.body));
   const wire::tlv_t found = wire::find_pair(children, key, static_cast<type_t>(type));
   if (failed(children.status())) return malformed(children.status());
   if (!found) {
-    return to_c(os::fail(status_t::not_found, "no \"%.200s\" of type 0x%02X", key, type));
+    return to_c(fail(status_t::not_found, "no \"%.200s\" of type 0x%02X", key, type));
   }
   *out = to_tlv(found.header, found.body());
   return TRACER_OK;
@@ -181,13 +181,13 @@ tracer_status_t tracer_batch_open(const tracer_tlv_t* batch, uint64_t period_ns,
   if (out) *out = {};
   if (!batch || !out || is_null(batch->body)) return null_argument(__func__);
   if (batch->type != TRACER_TLV_BATCH || !batch->structured) {
-    return to_c(os::fail(status_t::type_mismatch, "the TLV is not a structured BATCH"));
+    return to_c(fail(status_t::type_mismatch, "the TLV is not a structured BATCH"));
   }
   const auto reader = wire::batch_reader_t::open(to_bytes(batch->body), period_ns);
   if (!reader && reader.error() != status_t::type_mismatch) return malformed(reader.error());
   if (!reader) {
-    return to_c(os::fail(reader.error(), "a BATCH needs an 8-byte TIME, %stimes below 2^63",
-                         period_ns == 0 ? "an offset for each sample, and " : "and "));
+    return to_c(fail(reader.error(), "a BATCH needs an 8-byte TIME, %stimes below 2^63",
+                     period_ns == 0 ? "an offset for each sample, and " : "and "));
   }
   *out = {to_span(reader->samples), to_span(reader->offsets), reader->time_ns, period_ns};
   return TRACER_OK;
@@ -199,7 +199,7 @@ tracer_status_t tracer_batch_next(tracer_batch_t* batch, tracer_tlv_t* sample, i
   wire::batch_reader_t reader{to_bytes(batch->samples), to_bytes(batch->offsets), batch->time_ns,
                               batch->period_ns};
   const auto [tlv, time] = reader.next();
-  if (!tlv) return to_c(os::fail(status_t::not_found, "there are no more samples"));
+  if (!tlv) return to_c(fail(status_t::not_found, "there are no more samples"));
   *batch = {to_span(reader.samples), to_span(reader.offsets), reader.time_ns, reader.period_ns};
   *sample = to_tlv(tlv.header, tlv.body());
   if (time_ns) *time_ns = time;

@@ -8,21 +8,21 @@ using namespace tr::capi;
 
 result_t<graph::value_ref_t> capi::make_value(node_t& node, wire::type_t type, bytes_t payload,
                                               std::uint8_t options) noexcept {
-  const std::size_t limit = node.config().limits.max_value;
+  const std::size_t limit = node.limits().max_value;
   if (payload.size() > limit) {
-    return std::unexpected(os::fail(status_t::too_large,
-                                    "a value of %zu bytes is over the limit of %zu", payload.size(),
-                                    limit));
+    return std::unexpected(fail(status_t::too_large,
+                                "a value of %zu bytes is over the limit of %zu", payload.size(),
+                                limit));
   }
   const auto header = wire::header_t::of(type, payload.size(), options);
   const graph::value_t* value = graph::value_t::copy(node.source(), header, payload);
-  if (!value) return std::unexpected(os::out_of_memory());
+  if (!value) return std::unexpected(out_of_memory());
   return graph::value_ref_t::adopt(value);
 }
 
 result_t<graph::value_ref_t> capi::make_value(node_t& node, bytes_t frame) noexcept {
   if (const status_t status = wire::check_tree(frame, node.source()); failed(status)) {
-    return std::unexpected(os::fail(status, "not one whole TLV: %s", status_name(status)));
+    return std::unexpected(fail(status, "not one whole TLV: %s", status_name(status)));
   }
   const wire::tlv_t tlv = wire::reader_t(frame).next();
   return make_value(node, tlv.header.type, tlv.body(), tlv.header.stripped().options);
@@ -65,7 +65,6 @@ void tracer_value_release(const tracer_value_t* value) {
 tracer_status_t tracer_tlv_check(const void* frame, size_t len) {
   if (!frame && len != 0) return null_argument(__func__);
   const status_t status =
-      wire::check_tree({static_cast<const std::byte*>(frame), len}, os::block_cache);
-  return to_c(failed(status) ? os::fail(status, "not one whole TLV: %s", status_name(status))
-                             : status);
+      wire::check_tree({static_cast<const std::byte*>(frame), len}, usual_source());
+  return to_c(failed(status) ? fail(status, "not one whole TLV: %s", status_name(status)) : status);
 }

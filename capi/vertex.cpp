@@ -20,11 +20,11 @@ void tracer_vertex::destroy() noexcept {
 
 status_t capi::explain(tracer_vertex& handle, status_t status) noexcept {
   if (!failed(status)) return status;
-  if (status == status_t::backpressure) return os::out_of_memory();
+  if (status == status_t::backpressure) return out_of_memory();
   if (handle.local->is(graph::vertex_t::kRetired)) {
-    return os::fail(status_t::not_found, "%s has been retired", handle.path_text());
+    return fail(status_t::not_found, "%s has been retired", handle.path_text());
   }
-  return os::fail(status, "%s refused: %s", handle.path_text(), tracer_status_name(to_c(status)));
+  return fail(status, "%s refused: %s", handle.path_text(), tracer_status_name(to_c(status)));
 }
 
 namespace {
@@ -33,7 +33,7 @@ using policy_t = std::optional<graph::vertex_policy_t>;
 
 result_t<policy_t> read_policy(const tracer_vertex_options_t& options) noexcept {
   const auto refuse = [](const char* cause) {
-    return std::unexpected(os::fail(status_t::invalid_argument, "bad vertex options: %s", cause));
+    return std::unexpected(fail(status_t::invalid_argument, "bad vertex options: %s", cause));
   };
   if ((options.retention | options.depth | options.history_bytes | options.share_threshold |
        options.delivery | options.flags) == 0) {
@@ -92,7 +92,7 @@ status_t wait_for_local(tracer_vertex& vertex, std::size_t count, std::int64_t d
 // No frame announces a subscriber, so the peer is asked until it has enough.
 status_t wait_for_remote(tracer_vertex& vertex, std::size_t count, std::int64_t deadline,
                          std::size_t& found) noexcept {
-  constexpr std::int64_t kPause = 10 * os::kMillisecond;
+  constexpr std::int64_t kPause = 10 * net::kMillisecond;
   node_t& node = *vertex.node;
   net::peer_t& peer = *vertex.remote().peer;
   while (found < count) {
@@ -105,12 +105,12 @@ status_t wait_for_remote(tracer_vertex& vertex, std::size_t count, std::int64_t 
       return node.explain_link_down(peer);
     }
     if (failed(status) && status != status_t::not_found && status != status_t::link_down) {
-      return os::fail(status, "%s refused to count its subscribers: %s", vertex.path_text(),
-                      status_name(status));
+      return fail(status, "%s refused to count its subscribers: %s", vertex.path_text(),
+                  status_name(status));
     }
     found = request.count();
     if (found >= count) break;
-    const std::int64_t again = std::min(deadline, os::now() + kPause);
+    const std::int64_t again = std::min(deadline, now() + kPause);
     status = node.wait(node_t::kGeneral, again, [] { return false; });
     if (status != status_t::timeout || again == deadline) return status;
   }
@@ -132,7 +132,7 @@ tracer_status_t tracer_vertex_open(tracer_node_t* handle, const char* path,
     if (peer && peer->kind == net::peer_t::kind_t::bus) return no_such_peer(path);
     if (peer && *policy) return under_a_mount("a policy", path);
     *out = open(node, std::move(peer), key, options->wait_ns, *policy);
-    return *out ? status_t::ok : os::out_of_memory();
+    return *out ? status_t::ok : out_of_memory();
   });
 }
 
@@ -145,7 +145,7 @@ tracer_status_t tracer_wait_subscribers(tracer_vertex_t* vertex, size_t count, i
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
   std::size_t found = 0;
   const status_t status = (vertex->local ? wait_for_local : wait_for_remote)(
-      *vertex, count, os::deadline_after(timeout_ns), found);
+      *vertex, count, deadline_after(timeout_ns), found);
   if (status != status_t::timeout) return to_c(status);
-  return to_c(os::fail(status, "%s has %zu of %zu subscribers", vertex->path_text(), found, count));
+  return to_c(fail(status, "%s has %zu of %zu subscribers", vertex->path_text(), found, count));
 }

@@ -17,8 +17,8 @@ struct tracer_vertex {
     remote_t remote;
   };
 
-  tracer_vertex(tr::host::node_t& node, bool waits, bool has_tail) noexcept
-      : node(tr::host::node_ref_t::retain(&node)), waits(waits), has_tail(has_tail) {}
+  tracer_vertex(tr::capi::node_t& node, bool waits, bool has_tail) noexcept
+      : node(tr::capi::node_ref_t::retain(&node)), waits(waits), has_tail(has_tail) {}
 
   [[nodiscard]] tail_t& tail() noexcept { return *reinterpret_cast<tail_t*>(this + 1); }
   [[nodiscard]] remote_t& remote() noexcept { return tail().remote; }
@@ -31,7 +31,7 @@ struct tracer_vertex {
   }
   void destroy() noexcept;
 
-  tr::host::node_ref_t node;
+  tr::capi::node_ref_t node;
   tr::graph::vertex_t* local = nullptr;  ///< held
   tr::mem::ref_count_t<std::uint32_t> refs;
   const bool waits;

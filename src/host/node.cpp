@@ -8,13 +8,11 @@
 namespace tr::host {
 
 node_t::node_t(mem::block_source_t& source, const node_config_t& config) noexcept
-    : graph_(source, {.on_room = bind_hook<&node_t::on_room>(this),
-                      .unix_time = {[](void*, std::uint64_t& time) { time = os::unix_time(); }}}),
+    : node_base_t(source,
+                  {.on_room = bind_hook<&node_t::on_room>(this),
+                   .unix_time = {[](void*, std::uint64_t& time) { time = os::unix_time(); }}},
+                  config.limits, bind_hook<&node_t::schedule, net::instant_t>(this)),
       config_(config),
-      router_(graph_, config.limits,
-              {.schedule = bind_hook<&node_t::schedule, net::instant_t>(this),
-               .retain = bind_hook<&node_t::retain>(this),
-               .release = bind_hook<&node_t::release>(this)}),
       driver_(config.spin, {.after_round = bind_hook<&node_t::after_round>(this),
                             .after_turn = bind_hook<&node_t::after_turn>(this),
                             .thread_ended = bind_hook<&node_t::release>(this)}),
@@ -26,13 +24,6 @@ node_t* node_t::open(mem::block_source_t& source, const node_config_t& config) n
   if (node && fork_guard_t::add(*node)) return node;
   mem::destroy(source, node);
   return nullptr;
-}
-
-// A publish may still be walking the graph, if one of its callbacks dropped the last handle.
-void node_t::release() noexcept {
-  if (state() == state_t::inherited || !refs_.drop()) return;
-  const graph::section_t section;
-  graph::reclaimer_t::retire(*this);
 }
 
 void node_t::reclaim() noexcept {
@@ -123,17 +114,6 @@ status_t node_t::finish_close() noexcept {
   closer_.store({});
   end_subscriptions();
   return status;
-}
-
-void node_t::end_subscriptions() noexcept {
-  graph_.drop_handlers();
-  graph::reclaimer_t::synchronize();
-  while (const mem::ref_t<net::subscription_t> subscription = router_.take_subscription()) {
-    while (graph::reclaimer_t::is_running(static_cast<graph::edge_t*>(subscription.get()))) {
-      os::pause();
-    }
-    subscription->on_ended();
-  }
 }
 
 }  // namespace tr::host

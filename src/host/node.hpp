@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracer/net/router.hpp>
+#include <tracer/net/node_base.hpp>
 
 #include "links/endpoint.hpp"
 #include "os/signal_board.hpp"
@@ -22,32 +22,21 @@ struct node_config_t {
 inline constexpr std::int64_t kPatience = 240 * os::kMillisecond;
 
 /// A node as assembled on Linux: the core, a loop for its links, and a place to wait. Calls that
-/// fail name the cause. Every handle holds a reference, so closing ends its work but not its
-/// memory.
-class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t {
+/// fail name the cause.
+class node_t final : public net::node_base_t, public mem::list_node_t<>, os::watch_t {
  public:
   using channel_t = os::signal_board_t::channel_t;
   static constexpr channel_t kGeneral = os::signal_board_t::kGeneral;
-
-  enum class state_t : std::uint8_t { open, shut_down, closed, inherited };
 
   [[nodiscard]] static node_t* open(mem::block_source_t& source,
                                     const node_config_t& config) noexcept;
   node_t(mem::block_source_t& source, const node_config_t& config) noexcept;
 
-  [[nodiscard]] mem::block_source_t& source() const noexcept { return graph_.source(); }
-  [[nodiscard]] graph::graph_t& graph() noexcept { return graph_; }
-  [[nodiscard]] net::router_t& router() noexcept { return router_; }
   [[nodiscard]] const node_config_t& config() const noexcept { return config_; }
   [[nodiscard]] os::signal_board_t& signals() noexcept { return signals_; }
 
-  [[nodiscard]] state_t state() const noexcept { return state_.load(); }
-  [[nodiscard]] bool is_open() const noexcept { return state() == state_t::open; }
   /// The failure of a call on a node that is not open.
   [[nodiscard]] status_t refuse() const noexcept;
-
-  void retain() noexcept { refs_.add(); }
-  void release() noexcept;
 
   void shut_down() noexcept;
   /// Consumes the caller's reference.
@@ -112,7 +101,6 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   void after_turn() noexcept;
   void reclaim() noexcept override;
   [[nodiscard]] status_t finish_close() noexcept;
-  void end_subscriptions() noexcept;
 
   [[nodiscard]] status_t block(channel_t channel, std::int64_t deadline, hook_t<> ask,
                                const bool& is_ready) noexcept;
@@ -128,14 +116,10 @@ class node_t final : public mem::list_node_t<>, graph::retirable_t, os::watch_t 
   void close_all(mem::list_t<links::endpoint_t>& endpoints) noexcept;
   void close_endpoints() noexcept;
 
-  std::atomic<state_t> state_{state_t::open};
-  graph::graph_t graph_;
   node_config_t config_;
-  net::router_t router_;
   os::driver_t driver_;
   os::signal_board_t signals_{driver_};
   links::context_t context_;
-  mem::ref_count_t<> refs_;
 
   os::mutex_t links_mutex_;
   mem::list_t<links::endpoint_t> endpoints_;
