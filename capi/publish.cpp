@@ -117,7 +117,7 @@ struct lead_t {
   if (status == status_t::link_down) return vertex.node->explain_link_down(peer);
   if (status != status_t::too_large) return status;
   return fail(status, "a value of %zu bytes for %s does not fit in its link's frame of %zu",
-              delivery.size, vertex.path_text(), peer.max_frame);
+              delivery.size, vertex.path_text(), peer.max_frame.load());
 }
 
 // Consumes the value. A callback may close the handle, so it is not touched once they run.

@@ -10,13 +10,13 @@ using remote_t = tracer_vertex::remote_t;
 
 request_t::question_t question_of(const remote_t& remote, kind_t kind, std::int64_t timeout,
                                   value_ref_t payload) noexcept {
-  return {kind, remote.key(), std::move(payload), timeout < 0 ? os::kNever / 2 : timeout};
+  return {kind, remote.key(), std::move(payload), timeout < 0 ? net::kNever / 2 : timeout};
 }
 
 // Only an await may wait for ever.
 std::int64_t deadline_of(const node_t& node, kind_t kind, std::int64_t timeout) noexcept {
-  return os::deadline_after(timeout < 0 && kind != kind_t::await ? node.config().request_timeout
-                                                                 : timeout);
+  return deadline_after(timeout < 0 && kind != kind_t::await ? node.config().request_timeout
+                                                             : timeout);
 }
 
 status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t status) noexcept {
@@ -27,20 +27,19 @@ status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t sta
       node.router().state_of(*remote.peer) != net::link_state_t::up) {
     return node.explain_link_down(*remote.peer);
   }
-  if (status == status_t::link_down)
-    return os::fail(status, "a link on the way to %s is down", path);
+  if (status == status_t::link_down) return fail(status, "a link on the way to %s is down", path);
   if (status == status_t::timeout) {
-    return kind == kind_t::await ? os::fail(status, "nothing was written to %s in time", path)
-                                 : os::fail(status, "%s did not answer in time", path);
+    return kind == kind_t::await ? fail(status, "nothing was written to %s in time", path)
+                                 : fail(status, "%s did not answer in time", path);
   }
   if (status == status_t::not_found && kind == kind_t::own_value) {
-    return os::fail(status, "%s has no value", path);
+    return fail(status, "%s has no value", path);
   }
   if (status == status_t::too_large) {
-    return os::fail(status, "the value for %s does not fit in its link's frame of %zu bytes", path,
-                    remote.peer->max_frame);
+    return fail(status, "the value for %s does not fit in its link's frame of %zu bytes", path,
+                remote.peer->max_frame.load());
   }
-  return os::fail(status, "%s was refused: %s", path, status_name(status));
+  return fail(status, "%s was refused: %s", path, status_name(status));
 }
 
 /// A request that calls the application back, and then disposes of itself.
@@ -56,7 +55,7 @@ class async_t {
                         std::int64_t timeout, tracer_reply_fn fn, void* ctx) noexcept {
     node_t& node = *vertex.node;
     auto call = mem::make_owned<async_t>(node.source(), vertex, fn, ctx);
-    if (!call) return os::out_of_memory();
+    if (!call) return out_of_memory();
     const status_t status = call->request_.start(
         *call->remote_.peer, question_of(call->remote_, kind, timeout, std::move(payload)),
         deadline_of(node, kind, timeout), bind_hook<&async_t::finish>(call.get()));
@@ -85,8 +84,8 @@ template <class Call>
 tracer_status_t with_remote(tracer_vertex& vertex, Call call) noexcept {
   if (!vertex.node->is_open()) return to_c(vertex.node->refuse());
   if (!vertex.local) return to_c(call());
-  return to_c(os::fail(status_t::invalid_argument, "%s is on this node, not under a mount",
-                       vertex.path_text()));
+  return to_c(fail(status_t::invalid_argument, "%s is on this node, not under a mount",
+                   vertex.path_text()));
 }
 
 /// Runs `call` with a copy of the bytes, as a value.
@@ -95,14 +94,14 @@ tracer_status_t with_payload(tracer_vertex& vertex, const void* data, std::size_
                              Call call) noexcept {
   return with_remote(vertex, [&] {
     if (size > vertex.remote().peer->max_frame) {
-      return os::fail(status_t::too_large,
-                      "a value of %zu bytes for %s does not fit in its link's frame of %zu", size,
-                      vertex.path_text(), vertex.remote().peer->max_frame);
+      return fail(status_t::too_large,
+                  "a value of %zu bytes for %s does not fit in its link's frame of %zu", size,
+                  vertex.path_text(), vertex.remote().peer->max_frame.load());
     }
     auto value = value_ref_t::adopt(
         graph::value_t::copy(vertex.node->source(), wire::header_t::of(wire::type_t::value, size),
                              {static_cast<const std::byte*>(data), size}));
-    return value ? call(std::move(value)) : os::out_of_memory();
+    return value ? call(std::move(value)) : out_of_memory();
   });
 }
 
@@ -171,13 +170,12 @@ tracer_status_t tracer_wire(tracer_vertex_t* producer, const char* target, int64
         wire::header_t::of(wire::type_t::subscriber, path.bytes().size(), wire::opt::kStructured);
     auto subscriber =
         value_ref_t::adopt(graph::value_t::copy(producer->node->source(), header, path.bytes()));
-    if (!path.ok() || !subscriber) return os::out_of_memory();
+    if (!path.ok() || !subscriber) return out_of_memory();
     value_ref_t nothing;
     const status_t status =
         ask_peer(*producer, kind_t::wire, timeout_ns, nothing, std::move(subscriber));
     if (status != status_t::invalid_path) return status;
-    return os::fail(status,
-                    "cannot wire %s to %s, which must lie below a link that its node dialled",
-                    producer->path_text(), target);
+    return fail(status, "cannot wire %s to %s, which must lie below a link that its node dialled",
+                producer->path_text(), target);
   });
 }

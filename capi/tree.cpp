@@ -9,9 +9,9 @@ status_t write_children(node_t& node, const char* path, bytes_t key, wire::write
   const graph::section_t section;
   if (node.router().find_mount(key)) return under_a_mount("tracer_list", path);
   const graph::vertex_t* vertex = node.graph().find(key).vertex;
-  if (!vertex) return os::fail(status_t::not_found, "there is no vertex at %.200s", path);
+  if (!vertex) return fail(status_t::not_found, "there is no vertex at %.200s", path);
   node.graph().write_children(*vertex, out);
-  return out.ok() ? status_t::ok : os::out_of_memory();
+  return out.ok() ? status_t::ok : out_of_memory();
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ tracer_status_t tracer_retire(tracer_node_t* handle, const char* path) {
   return with_path(handle, path, [&](node_t& node, bytes_t key) {
     if (node.router().find_mount(key)) return under_a_mount("tracer_retire", path);
     const status_t status = node.graph().retire(key);
-    if (status == status_t::invalid_path) return os::fail(status, "/ cannot be retired");
-    return failed(status) ? os::out_of_memory() : status;
+    if (status == status_t::invalid_path) return fail(status, "/ cannot be retired");
+    return failed(status) ? out_of_memory() : status;
   });
 }

@@ -41,7 +41,8 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
   if (!is_plain()) credit_ = terms_.credit;
   route_.raw(route);
   if (!delivery_.finish()) return;
-  max_content_ = peer.max_frame - std::min(peer.max_frame, delivery_.overhead() + kNoteOverhead);
+  const std::size_t max_frame = peer.max_frame;
+  max_content_ = max_frame - std::min(max_frame, delivery_.overhead() + kNoteOverhead);
 }
 
 feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& terms,

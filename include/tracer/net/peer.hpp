@@ -98,7 +98,8 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   const graph::origin_ref_t mount;
   const kind_t kind;
   const rights_t rights;
-  const std::size_t max_frame;
+  /// A link that learns the other end's limit sets it before each `link_up`.
+  std::atomic<std::size_t> max_frame;
   const bool lossy;
   const bool group;
 
