@@ -20,6 +20,10 @@ class pull_sub_t final : public tracer_sub {
   [[nodiscard]] pull_sub_t* as_pull() noexcept override { return this; }
   [[nodiscard]] void* user_ctx() const noexcept override { return user_ctx_; }
   [[nodiscard]] bool has_room(std::size_t bytes) noexcept override;
+  [[nodiscard]] graph::backlog_t::figures_t queue_figures() noexcept override {
+    const mem::guard_scope_t lock(guard_);
+    return backlog_.figures();
+  }
 
  private:
   static void on_sample(void* ctx, const graph::sample_t* sample) noexcept;

@@ -54,6 +54,13 @@ bool has_expired(const acl_t& acl, const acl_entry_t& entry) noexcept {
   return now >= entry.expires_ns;
 }
 
+bool names(const acl_entry_t& entry, bytes_t subject) noexcept {
+  if (as_text(entry.subject) == acl_entry_t::kDomain) {
+    return starts_with(subject, as_bytes(acl_entry_t::kMemberPrefix));
+  }
+  return same_bytes(entry.subject, subject) || as_text(entry.subject) == acl_entry_t::kEveryone;
+}
+
 // At `nearest` itself, or else at a vertex yet to come below it.
 bool decide(bytes_t subject, const vertex_t& nearest, bool itself, right_t right) noexcept {
   if (subject.empty()) return true;
@@ -65,9 +72,7 @@ bool decide(bytes_t subject, const vertex_t& nearest, bool itself, right_t right
     for (const acl_entry_t& entry : acl->entries) {
       if (!itself && !entry.inherited) continue;
       governed = true;
-      if ((entry.rights & static_cast<std::uint32_t>(right)) != 0 &&
-          (same_bytes(entry.subject, subject) ||
-           as_text(entry.subject) == acl_entry_t::kEveryone) &&
+      if ((entry.rights & static_cast<std::uint32_t>(right)) != 0 && names(entry, subject) &&
           !has_expired(*acl, entry)) {
         return !entry.denies;
       }

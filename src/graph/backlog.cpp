@@ -90,7 +90,9 @@ void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
   if (mark_t* held = marks_by_path_.find(entry.origin->key())) {
     entry_t older = entry;
     if (!stale) std::swap(older, held->entry);
-    held->entry.lost += older.lost + (mode_ == mode_t::every ? 1 : 0);
+    const unsigned missed = mode_ == mode_t::every ? 1 : 0;
+    missed_ += missed;
+    held->entry.lost += older.lost + missed;
     held->entry.flags |= older.flags;
     older.release();
     return;
@@ -112,6 +114,7 @@ void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
 
 // No later value need follow this one, so an earlier entry reports it where there is one.
 void backlog_t::drop(const entry_t& entry) noexcept {
+  ++missed_;
   if (queue_.empty()) {
     lose(1 + entry.lost);
   } else {

@@ -114,7 +114,7 @@ status_t branch_write_t::find_vertices(bytes_t key, missing_t missing) noexcept 
     if (missing == missing_t::refuse && !node.vertex->is_visible()) status = status_t::not_found;
   }
   for (const node_t& node : nodes_) {
-    if (!failed(status) && node.value) graph_t::enrol(*node.vertex);
+    if (!failed(status) && node.value) graph_.enrol(*node.vertex);
   }
   // Held meanwhile, because a tree may name one vertex twice.
   while (found-- != 0) graph_.unhold(*nodes_[found].vertex);

@@ -94,6 +94,7 @@ void graph_t::enrol(vertex_t& vertex) noexcept {
     at->clear(vertex_t::kRetired);
     at->standing = standing_t::ancestor;
     ++at->parent->visible_children;
+    ++size_;
   }
   vertex.standing = standing_t::registered;
 }
@@ -139,6 +140,11 @@ graph_t::found_t graph_t::survey(bytes_t key) noexcept {
     });
   }
   return found;
+}
+
+std::size_t graph_t::size() noexcept {
+  const mem::guard_scope_t lock(guard_);
+  return size_;
 }
 
 std::size_t graph_t::count_missing(bytes_t key) noexcept {

@@ -23,14 +23,6 @@ class grave_t final : public retirable_t {
   vertex_t& vertex_;
 };
 
-void strip(vertex_t& vertex) noexcept {
-  vertex.flags.store(vertex_t::kRetired);
-  vertex.standing = standing_t::retired;
-  --vertex.parent->visible_children;
-  if (extension_t* extension = vertex.extension()) extension->reset();
-  vertex.slot.exchange(nullptr).release();
-}
-
 // It was visible only for what was below it. One with an ACL stays, to govern what comes next.
 bool is_left_over(const vertex_t& vertex) noexcept {
   return vertex.parent && vertex.standing == standing_t::ancestor && vertex.visible_children == 0 &&
@@ -38,6 +30,16 @@ bool is_left_over(const vertex_t& vertex) noexcept {
 }
 
 }  // namespace
+
+void graph_t::strip(vertex_t& vertex) noexcept {
+  vertex.flags.store(vertex_t::kRetired);
+  vertex.standing = standing_t::retired;
+  --vertex.parent->visible_children;
+  --size_;
+  vertex.writes.store(0, std::memory_order_relaxed);
+  if (extension_t* extension = vertex.extension()) extension->reset();
+  vertex.slot.exchange(nullptr).release();
+}
 
 // Takes an invisible vertex out of the tree if nothing needs it. A retired one takes a section, and
 // without memory stays until the path is next used.

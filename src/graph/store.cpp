@@ -55,6 +55,7 @@ result_t<bool> store(vertex_t& vertex, const value_t& value, bytes_t caller,
   extension_t* extension = vertex.extension();
   if (!extension) {
     put(vertex, value);
+    vertex.count_write();
     return true;
   }
   const bool handled = handlers && handlers->replace_storage();
@@ -66,7 +67,10 @@ result_t<bool> store(vertex_t& vertex, const value_t& value, bytes_t caller,
     if (failed(write.status)) return std::unexpected(write.status);
   }
   const result_t<bool> kept = handled ? false : keep(vertex, *extension, value, arrival);
-  if (kept) extension->sequence.fetch_add(1);
+  if (kept) {
+    extension->sequence.fetch_add(1);
+    vertex.count_write();
+  }
   return kept;
 }
 

@@ -17,7 +17,14 @@ node_t::node_t(mem::block_source_t& source, const node_config_t& config) noexcep
                             .after_turn = bind_hook<&node_t::after_turn>(this),
                             .thread_ended = bind_hook<&node_t::release>(this)}),
       context_{driver_.loop(), router_, config.log, config.max_peers, config.handshake_timeout},
-      scratch_(source) {}
+      scratch_(source) {
+  router_.on_first_refusal = {[](void* context, std::string_view text) {
+                                static_cast<links::context_t*>(context)->log(
+                                    links::level_t::warning, "%.*s", static_cast<int>(text.size()),
+                                    text.data());
+                              },
+                              &context_};
+}
 
 node_t* node_t::open(mem::block_source_t& source, const node_config_t& config) noexcept {
   auto* node = mem::create<node_t>(source, source, config);

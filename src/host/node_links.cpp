@@ -60,6 +60,7 @@ status_t node_t::add_endpoint(bytes_t mount, peer_kind_t kind, net::rights_t rig
   status_t status = start_io();
   if (!failed(status)) {
     net::peer_traits_t traits(rights);
+    traits.address = endpoint.url.text.data();
     endpoint.describe_peer(traits);
     result_t<net::peer_ref_t> peer = router_.mount(mount, kind, traits);
     if (peer) {

@@ -181,6 +181,10 @@ void feed_t::cancel(bool link_broke) noexcept {
   router.graph().detach(*this);
   const mem::guard_scope_t peer_lock(peer_.guard);
   if (link_broke && is_in_doubt()) router.note_failure({status_t::link_down, peer_.mount, 0});
+  record_t counts;
+  add_counts(counts);
+  peer_.totals.delivered.add(counts.delivered);
+  peer_.totals.lost.add(counts.lost + (link_broke ? counts.backlog : 0));
   router.delist(*this);
   peer_.feeds.remove(*this);
   end();

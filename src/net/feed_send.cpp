@@ -37,6 +37,7 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
   const graph::origin_t* origin = delivery.path();
   if (!origin || !fits_frame(*delivery.value, *origin)) {
     backlog_.lose(1 + delivery.lost);
+    ++lost_;
     delivery.lagged = true;
   } else if (delivery.has(delivery_t::kSnapshot) && backlog_.empty() && !peer_.lossy) {
     // Ahead of the acknowledgement, and so of any credit.

@@ -26,6 +26,19 @@ flow_t::progress_t flow_t::progress(std::uint64_t accepted) noexcept {
   return ended_ || confirmed_ >= accepted ? progress_t::done : progress_t::waiting;
 }
 
+void flow_t::add_counts(record_t& record) const noexcept {
+  record.delivered += sent_;
+  record.lost += lost_;
+  add_queue(backlog_, record);
+}
+
+void flow_t::add_queue(const graph::backlog_t& queue, record_t& record) noexcept {
+  const graph::backlog_t::figures_t figures = queue.figures();
+  record.lost += figures.missed;
+  record.backlog += figures.values;
+  record.backlog_bytes += figures.bytes;
+}
+
 bool flow_t::ask_room(std::size_t bytes) noexcept {
   const mem::guard_scope_t lock(peer_.guard);
   return backlog_.ask_room(bytes);

@@ -51,6 +51,13 @@ bool forwarder_t::leads_through(bytes_t dst) const noexcept {
   return dst.size() > to_.mount->key().size() || to_.is_below_bus();
 }
 
+bool forwarder_t::leads_through(const wire::fwd_t& frame) const noexcept {
+  if (leads_through(frame.dst)) return true;
+  if (frame.op != op_t::read || to_.kind != peer_t::kind_t::dialled) return false;
+  const result_t<wire::field_t> field = wire::field_t::parse(frame.field);
+  return field && field->levels().size() == 1 && field->levels()[0].name == kReportField;
+}
+
 void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexcept {
   if (is_subscribe(frame) && feed_t::is_for_domain(from_, frame.src, frame.argument)) {
     // A subscription to the domain hears no member's links: this one is granted, and stays silent.
@@ -62,6 +69,7 @@ void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexc
   status_t status = authorise(frame);
   if (!failed(status)) status = relay(frame, block);
   if (!failed(status) || frame.op == op_t::reply) return;
+  if (status == status_t::denied) from_.router.note_refusal(from_, frame, status);
   // Even a delivery is told of a peer that has left: that is how its producer finds out.
   if (frame.src.empty() && status != status_t::invalid_path) return;
   from_.replies.send(return_address_t::of(frame), {.status = status});
@@ -76,8 +84,10 @@ status_t forwarder_t::authorise(const wire::fwd_t& frame) const noexcept {
     return may_know ? status_t::invalid_path : status_t::denied;
   }
   if (is_answer) return status_t::ok;
+  // A member knows nothing of a gateway's ACLs, so its mount would be a way round them.
+  const bool evades_acls = to_.is_member() && from_.router.graph().has_acls();
   const rights_t needed = rights_needed(frame);
-  if (from_.rights < needed) return status_t::denied;
+  if (from_.rights < (evades_acls ? rights_t::admin : needed)) return status_t::denied;
   graph::right_t right = needed == rights_t::read ? graph::right_t::read : graph::right_t::write;
   if (is_subscribe(frame)) right = graph::right_t::subscribe;
   const bool allowed = from_.router.graph().allows(from_.subject(), to_.mount->key(), right);

@@ -13,6 +13,8 @@ class forwarder_t {
 
   /// Whether `dst` goes on through the mount, rather than naming the link itself.
   [[nodiscard]] bool leads_through(bytes_t dst) const noexcept;
+  /// A request for a report reaches a dialled node's root too.
+  [[nodiscard]] bool leads_through(const wire::fwd_t& frame) const noexcept;
 
   /// Sends it on, or says why not. `block`, if not null, holds it, and is sent from in place.
   void forward(const wire::fwd_t& frame, graph::value_t* block) noexcept;

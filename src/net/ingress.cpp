@@ -25,6 +25,7 @@ bool is_domain_read(const wire::fwd_t& frame) noexcept {
 }  // namespace
 
 void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
+  peer_.totals.bytes_received.add(bytes.size());
   wire::fwd_t frame;
   if (!frame.parse(bytes, peer_.source)) [[unlikely]] {
     on_other(bytes, block);
@@ -66,7 +67,7 @@ void ingress_t::route(const wire::fwd_t& frame, graph::value_t* block) noexcept 
   peer_t* mount = is_home ? nullptr : find_mount(frame.dst);
   if (mount && peer_.is_member() && is_domain_read(frame)) {
     peer_.replies.send(return_address_t::of(frame), {.status = status_t::not_found});
-  } else if (mount && forwarder_t(peer_, *mount).leads_through(frame.dst)) {
+  } else if (mount && forwarder_t(peer_, *mount).leads_through(frame)) {
     forwarder_t(peer_, *mount).forward(frame, block);
   } else if (frame.op == op_t::reply) {
     on_reply(frame, block);
@@ -127,6 +128,7 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   const mem::guard_scope_t peer_lock(peer_.guard);
   outbox_t::shortfall_t shortfall = peer_.outbox.on_reply(reply);
   if (shortfall.count == 0) return;
+  peer_.totals.lost.add(shortfall.count);
   router.note_failure(
       {is_probe ? status_t::link_down : reply.status, std::move(shortfall.path), shortfall.count});
 }

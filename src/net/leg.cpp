@@ -69,6 +69,12 @@ bool leg_t::is_expecting() const noexcept {
   return state_ == state_t::asked || peer_->state == peer_t::state_t::pending;
 }
 
+status_t leg_t::status() const noexcept {
+  if (state_ == state_t::live) return status_t::ok;
+  if (failed(reported_)) return reported_;
+  return peer_->link ? status_t::timeout : status_t::link_down;
+}
+
 void leg_t::set_state(state_t state) noexcept {
   if (state_ == state_t::asked) --peer_->unanswered_legs;
   if (state == state_t::asked) ++peer_->unanswered_legs;

@@ -15,7 +15,7 @@ inline bool leg_t::is_from_producer(bytes_t route) const noexcept {
                                                     std::uint8_t traits) noexcept {
   graph::value_t* value = origin_ ? take_value(peer_->source, tlv, block) : nullptr;
   if (!value) [[unlikely]] {
-    ++lost_;
+    lose(1);
     graph::as_callback(subscription, [&] { subscription.on_state(status_t::lagged); });
     return;
   }
@@ -24,6 +24,13 @@ inline bool leg_t::is_from_producer(bytes_t route) const noexcept {
   delivery.flags = std::exchange(subscription.resumed, false) ? graph::sample_t::kResumed : 0;
   graph::deliver(subscription, delivery);
   value->release();
+  values_received.add();
+}
+
+void leg_t::lose(std::uint64_t count) noexcept {
+  lost_ += count;
+  values_lost.add(count);
+  peer_->totals.lost.add(count);
 }
 
 void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
@@ -39,11 +46,13 @@ void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
     return;
   }
   unconfirmed_ = true;
+  const std::size_t before = values_received.get();
   hand_over(subscription, frame.argument, block, traits);
   for (; next.is(wire::type_t::value) && !plain_; next = rest.next()) {
     received_.charge += charge_of(next.header.length);
     hand_over(subscription, next, nullptr, traits);
   }
+  peer_->totals.received.add(values_received.get() - before);
   if (received_.charge >= grant_at_) [[unlikely]] {
     const mem::guard_scope_t lock(peer_->router.guard);
     grant_when_there_is_room();
@@ -56,13 +65,13 @@ bool leg_t::read_note(subscription_t& subscription, const wire::fwd_t& frame) no
   if (!note.position) {
     received_.charge += charge_of(frame.argument.header.length);
   } else if (note.position->values > received_.values) {
-    lost_ += note.position->values - received_.values - 1;
+    lose(note.position->values - received_.values - 1);
     received_ = *note.position;
     unanswered_renewals_ = 0;
   } else {
     return false;
   }
-  lost_ += note.lost;
+  lose(note.lost);
   subscription.resumed |= note.resumed;
   if (note.path || note.position) set_origin(note.path.value_or(bytes_t()));
   return true;
@@ -98,7 +107,7 @@ void leg_t::catch_up_with(const note_t& note) noexcept {
     received_ = *note.position;
     if (received_.charge >= grant_at_) grant_when_there_is_room();
   }
-  lost_ += lost;
+  lose(lost);
   if (lost != 0 && subscription_) peer_->router.note_state(*subscription_, status_t::lagged);
 }
 

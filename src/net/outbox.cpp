@@ -245,6 +245,7 @@ bool outbox_t::is_worth_keeping(const lane_t& lane) const noexcept {
 
 void outbox_t::close(lane_t& lane) noexcept {
   backlog_.lose(lane.lost);
+  lost_ += lane.aside.figures().missed;
   aside_count_.fetch_sub(lane.aside.size(), std::memory_order_relaxed);
   freed_.remove(lane);
   lanes_.remove(lane);
@@ -268,6 +269,11 @@ std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
     end();
   }
   return doubtful;
+}
+
+void outbox_t::add_counts(record_t& record) const noexcept {
+  flow_t::add_counts(record);
+  for (const lane_t& lane : lanes_) add_queue(lane.aside, record);
 }
 
 void outbox_t::hold() noexcept { peer_.retain(); }

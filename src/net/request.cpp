@@ -18,6 +18,7 @@ seed_t::kind_t seed_of(kind_t kind) noexcept {
 }
 
 std::string_view field_of(kind_t kind) noexcept {
+  if (kind == kind_t::report) return kReportField;
   if (kind == kind_t::list) return kChildrenField;
   return kind == kind_t::count_subscribers || kind == kind_t::wire ? kSubscribersField : "";
 }
@@ -72,7 +73,10 @@ status_t request_t::enter(peer_t& peer, question_t question) noexcept {
 }
 
 void request_t::send() noexcept {
-  const wire::level_t field{field_of(kind()), wire::level_t::mode_t::append};
+  using mode_t = wire::level_t::mode_t;
+  const wire::level_t field{field_of(kind()),
+                            kind() == kind_t::report ? mode_t::indexed : mode_t::append,
+                            question_.kinds};
   fwd_builder_t request(
       peer_->source, op_of(kind()), question_.key,
       seed_path_t(

@@ -41,6 +41,7 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
   if (peer->is_below_bus() ? mounts_.find(key) != nullptr : is_in_use(key)) {
     return std::unexpected(status_t::in_use);
   }
+  if (peer->is_below_bus()) peer->bus = peer_ref_t::retain(longest_mount(key));
   if (!mounts_.insert(source(), *peer)) return no_memory;
   if (peer->is_member() && !open_legs_to(*peer)) {
     for (leg_t& leg : peer->legs) leg.cancel();
@@ -113,10 +114,7 @@ peer_ref_t router_t::find_mount(bytes_t key) noexcept {
 
 link_state_t router_t::state_of(const peer_t& peer) noexcept {
   const mem::guard_scope_t lock(guard);
-  if (peer.state == state_t::gone) return link_state_t::dormant;
-  if (peer.kind == kind_t::bus) return link_state_t::listening;
-  if (peer.state == state_t::up) return link_state_t::up;
-  return peer.connection == 0 ? link_state_t::dialling : link_state_t::reconnecting;
+  return peer.link_state();
 }
 
 bool router_t::list_members(mem::vector_t<peer_ref_t>& out) noexcept {
@@ -157,6 +155,7 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
 }
 
 void router_t::link_down(peer_t& peer) noexcept {
+  if (peer.kind == kind_t::dialled) peer.totals.redials.add();
   disconnect(peer, peer.kind == kind_t::dialled ? state_t::down : state_t::gone);
 }
 
@@ -176,11 +175,14 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
     peer.state = state;
     {
       const mem::guard_scope_t peer_lock(peer.guard);
+      if (peer.link) peer.totals.bytes_sent.add(peer.link->accepted());
       peer.link = nullptr;
       peer.reply_debt = 0;
       peer.labels.clear();
       const std::uint64_t writes = peer.outbox.on_link_down(gone);
       if (writes != 0) note_failure({status_t::link_down, peer.mount, writes});
+      peer.totals.lost.add(writes);
+      if (gone) bequeath_totals(peer);
     }
     for (leg_t& leg : peer.legs) leg.on_link_down();
     for (request_t& request : peer.requests) {

@@ -48,6 +48,10 @@ void terminus_t::serve() noexcept {
   } else {
     answer = run(field->levels());
   }
+  if (answer && failed(answer->status) &&
+      (answer->status == status_t::denied || (is_write() && !request_.field))) {
+    router_.note_refusal(peer_, request_, answer->status, why_);
+  }
   if (answer && wants_reply) peer_.replies.send(return_address_t::of(request_), std::move(*answer));
 }
 
@@ -74,6 +78,9 @@ terminus_t::answer_t terminus_t::run(levels_t field) noexcept {
   if (request_.op == op_t::write && field.empty()) return write(found);
   if (request_.op != op_t::await && !field.empty() && field[0].name == kSubscribersField) {
     return on_subscribers(field, found.vertex != nullptr);
+  }
+  if (request_.op == op_t::read && field.size() == 1 && field[0].name == kReportField) {
+    return on_report(field[0]);
   }
   if (!found.vertex) return refuse(status_t::not_found);
   if (request_.op == op_t::await && request_.field) return refuse(status_t::no_such_field);
@@ -119,6 +126,15 @@ status_t terminus_t::check_creation(bytes_t key) noexcept {
   const bool may_create = may(rights_t::admin) ? !router_.find_mount(key) : is_invited(key);
   return may_create && graph_.allows_creating(peer_.subject(), key) ? status_t::ok
                                                                     : status_t::denied;
+}
+
+bool terminus_t::has_quota(std::size_t vertices) noexcept {
+  if (!is_below(peer_.vertices_created + vertices - 1)) {
+    why_ = "it has created its limit of vertices";
+  } else if (!peer_.is_member() && graph_.size() + vertices > router_.limits().max_vertices) {
+    why_ = "the node has its limit of vertices";
+  }
+  return why_.empty();
 }
 
 result_t<graph::vertex_t*> terminus_t::create(bytes_t key) noexcept {
@@ -199,6 +215,8 @@ terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
 
 terminus_t::answer_t terminus_t::acknowledge(const inbound_write_t& inbound,
                                              const graph::vertex_t& vertex) noexcept {
+  peer_.totals.received.add();
+  peer_.totals.lost.add(inbound.lost());
   const bool held =
       inbound.hold_reply(return_address_t::of(request_), vertex, request_.argument.header.length);
   return held ? answer_t() : outcome_t{};

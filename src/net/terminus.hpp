@@ -57,9 +57,7 @@ class terminus_t {
   /// Whether the application has invited peers to create the vertex at `key`.
   [[nodiscard]] bool is_invited(bytes_t key) noexcept;
   [[nodiscard]] status_t check_creation(bytes_t key) noexcept;
-  [[nodiscard]] bool has_quota(std::size_t vertices) const noexcept {
-    return is_below(peer_.vertices_created + vertices - 1);
-  }
+  [[nodiscard]] bool has_quota(std::size_t vertices) noexcept;
   result_t<graph::vertex_t*> create(bytes_t key) noexcept;
   /// The request's payload as a value of its own; nothing if it is too large or memory ran out.
   graph::value_ref_t copy_argument() noexcept;
@@ -75,6 +73,7 @@ class terminus_t {
   answer_t on_schema(levels_t field, const graph::vertex_t& vertex) noexcept;
   answer_t on_settings(levels_t field, const graph::vertex_t& vertex) noexcept;
   answer_t on_app_field(levels_t name, const graph::vertex_t& vertex) noexcept;
+  answer_t on_report(const wire::level_t& level) noexcept;
   answer_t on_identity(levels_t field) noexcept;
   answer_t on_acl(levels_t field, graph::vertex_t& vertex) noexcept;
 
@@ -90,6 +89,7 @@ class terminus_t {
   graph::value_t* block_;
   instant_t now_;
   seed_t seed_;
+  std::string_view why_;  ///< it is refused, where its status does not say
 };
 
 }  // namespace tr::net

@@ -10,6 +10,9 @@ namespace tr::graph {
 struct acl_entry_t {
   /// The one subject that matches every caller, and that no caller may be.
   static constexpr std::string_view kEveryone = "EVERYONE@";
+  /// It stands for every subject that starts as a member's does.
+  static constexpr std::string_view kDomain = "DOMAIN@";
+  static constexpr std::string_view kMemberPrefix = "net/local/";
 
   /// Writes it as the protocol does.
   void write(wire::writer_t& out) const noexcept;

@@ -56,6 +56,13 @@ class backlog_t {
   }
   [[nodiscard]] mode_t mode() const noexcept { return mode_; }
 
+  struct figures_t {
+    std::size_t values = 0;
+    std::size_t bytes = 0;
+    std::size_t missed = 0;  ///< in all, for want of room
+  };
+  [[nodiscard]] figures_t figures() const noexcept { return {size_, bytes(), missed_}; }
+
   /// Whether a value that occupies `bytes` fits. Without the lock, only a yes can be trusted.
   [[nodiscard]] bool fits(std::size_t bytes) const noexcept {
     if (queued_.load(std::memory_order_relaxed) < kAlwaysFits) return true;
@@ -116,6 +123,7 @@ class backlog_t {
   std::atomic<std::size_t> queued_{0};
   std::atomic<std::size_t> bytes_{0};
   std::size_t reserved_ = 0;
+  std::size_t missed_ = 0;
   std::uint64_t unreported_ = 0;
 };
 

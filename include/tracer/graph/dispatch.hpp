@@ -25,6 +25,7 @@ class target_run_t {
     }
     --prepaid_;
     const displaced_t old = target.slot.exchange(delivery.value);
+    target.count_write();
     if (old.value != displaced_.value) std::exchange(displaced_, {old.value, 0}).release();
     displaced_.refs += old.refs;
     if (delivery.is_stale() || target.edges.load(std::memory_order_acquire)) [[unlikely]] {
@@ -104,6 +105,7 @@ void as_callback(edge_t& edge, Call call) noexcept {
   delivery.epoch = reclaimer_t::epoch();
   value->retain_unshared(slot_t::kRefs);
   recent_t::release(vertex.slot.exchange(value));
+  vertex.count_write();
 
   target_run_t targets;
   for (const vertex_t* at = &vertex; at; at = at->parent) {

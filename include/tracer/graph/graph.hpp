@@ -61,6 +61,8 @@ class graph_t {
   /// As `find`, and also counts the edges that cover the key.
   [[nodiscard]] found_t survey(bytes_t key) noexcept;
 
+  /// How many are visible, the root apart.
+  [[nodiscard]] std::size_t size() noexcept;
   /// How many vertices opening `key` would add.
   [[nodiscard]] std::size_t count_missing(bytes_t key) noexcept;
 
@@ -106,6 +108,8 @@ class graph_t {
 
   // ---- Access. An empty subject is the application, which may do anything. ----
 
+  /// Whether any vertex has ever been given a list.
+  [[nodiscard]] bool has_acls() const noexcept { return has_acls_.load(); }
   /// For a key with no vertex yet, the entries that it would inherit decide.
   [[nodiscard]] bool allows(bytes_t subject, bytes_t key, right_t right) noexcept;
   /// Whether the nearest vertex above `key` lets `subject` create it.
@@ -118,7 +122,8 @@ class graph_t {
   template <class Change>
   status_t change(vertex_t& vertex, Change change) noexcept;
   vertex_t* add_child(vertex_t& parent, bytes_t name) noexcept;
-  static void enrol(vertex_t& vertex) noexcept;
+  void enrol(vertex_t& vertex) noexcept;
+  void strip(vertex_t& vertex) noexcept;
   void unhold(vertex_t& vertex) noexcept;
   void bury(vertex_t* vertex) noexcept;
   bool remove(vertex_t& vertex) noexcept;
@@ -131,6 +136,7 @@ class graph_t {
   std::atomic<value_pool_t*> pool_{nullptr};
   mem::guard_t guard_;
   std::atomic<bool> has_acls_{false};
+  std::size_t size_ = 0;
   bool has_handlers_ = false;
   value_ref_t identity_;
   vertex_t root_{nullptr, {}};

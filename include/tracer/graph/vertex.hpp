@@ -56,6 +56,12 @@ class vertex_t {
     return is(flag) && (flags.fetch_and(static_cast<std::uint8_t>(~flag)) & flag) != 0;
   }
 
+  /// Plain stores, on the line that the slot has just claimed, so racing writers may miss a count.
+  void count_write() noexcept { writes.store(published() + 1, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint32_t published() const noexcept {
+    return writes.load(std::memory_order_relaxed);
+  }
+
   /// Keeps it in memory, retired or not, until `graph_t::let_go`. Needs the graph's guard.
   void hold() noexcept { holders += holders != kHeldForGood ? 1 : 0; }
   static constexpr std::uint8_t kHeldForGood = UINT8_MAX;
@@ -87,6 +93,7 @@ class vertex_t {
   mem::index_t<vertex_t> children;
   mutable std::atomic<std::uintptr_t> annex{0};  ///< its path, or its extension plus one
   std::uint32_t visible_children = 0;
+  std::atomic<std::uint32_t> writes{0};
   std::atomic<std::uint8_t> flags{0};
   std::uint8_t holders = 0;
   standing_t standing = standing_t::placeholder;

@@ -51,6 +51,10 @@ class feed_t final : public graph::edge_t,
 
   [[nodiscard]] grant_t grant() const noexcept;
   [[nodiscard]] bytes_t key() const noexcept { return path_->key(); }
+  /// Of payloads. Needs its peer's guard.
+  [[nodiscard]] std::uint64_t bytes_sent() const noexcept {
+    return position_.charge - (sent_ * charge_of(0));
+  }
   [[nodiscard]] bool covers(bytes_t key) const noexcept { return starts_with(key, path_->key()); }
   [[nodiscard]] bool delivers_to(const peer_t& peer, bytes_t route) const noexcept {
     return &peer == &peer_ && same_bytes(route, route_.bytes());

@@ -2,6 +2,7 @@
 
 #include <tracer/graph/backlog.hpp>
 #include <tracer/mem/list.hpp>
+#include <tracer/net/record.hpp>
 
 namespace tr::net {
 
@@ -24,6 +25,9 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
   [[nodiscard]] std::uint64_t request_confirmation() noexcept;
   [[nodiscard]] virtual progress_t progress(std::uint64_t accepted) noexcept;
 
+  /// Adds what it has sent, lost and queued.
+  void add_counts(record_t& record) const noexcept;
+
   /// Keep the flow alive, with no guard.
   virtual void hold() noexcept = 0;
   virtual void let_go() noexcept = 0;
@@ -40,6 +44,7 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
     return backlog_.fits(bytes) || ask_room(bytes);
   }
   [[nodiscard]] bool ask_room(std::size_t bytes) noexcept;
+  static void add_queue(const graph::backlog_t& queue, record_t& record) noexcept;
   /// After the backlog or the credit grew.
   void resume() noexcept;
   /// Drops the backlog; nothing more is sent.
@@ -54,6 +59,7 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
   graph::backlog_t backlog_;
   std::int64_t credit_;
   std::uint64_t sent_ = 0;
+  std::uint64_t lost_ = 0;  ///< besides those that its backlog missed
   std::uint64_t confirmed_ = 0;
   std::uint64_t wanted_ = 0;
   bool ended_ = false;

@@ -36,6 +36,7 @@ class outbox_t final : public flow_t {
   /// Returns how many writes may not have arrived. The queue stays unless `for_good`.
   [[nodiscard]] std::uint64_t on_link_down(bool for_good) noexcept;
 
+  void add_counts(record_t& record) const noexcept;
   bool pump() noexcept override;
   [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept override;
   void hold() noexcept override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracer/net/counters.hpp>
 #include <tracer/net/favouring_guard.hpp>
 #include <tracer/net/labels.hpp>
 #include <tracer/net/lane_positions.hpp>
@@ -22,6 +23,7 @@ struct parked_tag_t;
 
 /// What a peer may ask of this node. Each includes those before it.
 enum class rights_t : std::uint8_t { none, read, write, admin };
+[[nodiscard]] std::string_view name_of(rights_t rights) noexcept;
 
 /// A link vertex's value.
 enum class link_state_t : std::uint8_t { dormant, dialling, reconnecting, up, listening };
@@ -37,6 +39,8 @@ struct peer_traits_t {
   rights_t rights;
   /// Who its credentials say it is, for ACLs. By default it is the peer's name.
   std::string_view subject;
+  /// For reports: a link's URL, or where a client came from.
+  std::string_view address;
   /// The largest frame that the link carries, if that is less than the node's limit.
   std::size_t max_frame = SIZE_MAX;
   /// Frames may be lost, repeated or reordered while the link stays up.
@@ -80,6 +84,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   [[nodiscard]] bool is_reachable_by(const peer_t& asker) const noexcept;
   /// Who it is to an ACL.
   [[nodiscard]] bytes_t subject() const noexcept { return subject_.bytes(); }
+  [[nodiscard]] bytes_t address() const noexcept { return address_.bytes(); }
+  /// Needs the router's guard.
+  [[nodiscard]] link_state_t link_state() const noexcept;
   /// `path` as the peer knows it.
   [[nodiscard]] bytes_t strip_mount(const graph::origin_t& path) const noexcept {
     return path.key().subspan(mount->key().size());
@@ -102,9 +109,12 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   std::atomic<std::size_t> max_frame;
   const bool lossy;
   const bool group;
+  const bool has_credentials;
+  mem::ref_t<peer_t> bus;  ///< the one that it is below, if any; set as it is mounted
 
   favouring_guard_t guard;
-  link_t* link = nullptr;  ///< changed with both guards held
+  link_t* link = nullptr;           ///< changed with both guards held
+  const char* transport = nullptr;  ///< a static name, where its URL's scheme would be wrong
   mem::list_t<flow_t, ready_tag_t> ready;
   mem::list_t<feed_t> feeds;
   stand_in_t* stand_in = nullptr;  ///< until a member that we joined has sent its subscriptions
@@ -120,7 +130,10 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   instant_t next_request_deadline = kNever;
   std::size_t unanswered_legs = 0;
   std::uint32_t connection = 0;  ///< which of the node's connections it last had; 0 for none
+  wire::writer_t fault;
 
+  totals_t totals;
+  std::uint8_t open_reports = 0;
   std::size_t feed_count = 0;
   std::size_t vertices_created = 0;
   mem::list_t<feed_t, leased_tag_t> leases;
@@ -137,6 +150,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   friend class router_t;
 
   wire::writer_t subject_;
+  wire::writer_t address_;
   mem::ref_count_t<> refs_;
 };
 

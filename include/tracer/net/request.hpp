@@ -9,7 +9,16 @@ namespace tr::net {
 /// One question to a peer. The caller owns it; destroying it withdraws it.
 class request_t final : public addressee_t, public mem::list_node_t<> {
  public:
-  enum class kind_t : std::uint8_t { read, own_value, list, count_subscribers, await, write, wire };
+  enum class kind_t : std::uint8_t {
+    read,
+    own_value,
+    list,
+    count_subscribers,
+    await,
+    write,
+    wire,
+    report
+  };
 
   struct question_t {
     kind_t kind;
@@ -17,6 +26,7 @@ class request_t final : public addressee_t, public mem::list_node_t<> {
     graph::value_ref_t payload{};  ///< a write's value, or the SUBSCRIBER that wires
     std::int64_t timeout = 0;      ///< an await's
     bool is_for_domain = false;    ///< about a member's own vertices, not what it has mounted
+    std::uint8_t kinds = 0;        ///< of record, in a report
   };
 
   request_t() = default;

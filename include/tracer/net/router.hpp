@@ -13,6 +13,8 @@ struct limits_t {
   std::size_t node_backlog = std::size_t{512} << 20;
   /// A network peer's subscriptions, open requests and created vertices, each.
   std::uint32_t max_per_peer = 65536;
+  /// Network peers create no vertex once the graph has this many.
+  std::size_t max_vertices = std::size_t{1} << 20;
   /// Whether network peers reach the domain through this node.
   bool gateway = false;
   /// A number that peers do not know, so that they cannot guess our requests' seeds.
@@ -101,6 +103,12 @@ class router_t {
   void link_down(peer_t& peer) noexcept;
   void unmount(peer_t& peer) noexcept;
   void service(instant_t now) noexcept;
+  /// Keeps, for reports, why a link is down.
+  void note_fault(peer_t& peer, std::string_view cause) noexcept;
+  /// The same for what a peer was refused, or a would-be peer of a bus, and counts it.
+  void note_refusal(peer_t& peer, std::string_view cause) noexcept;
+  void note_refusal(peer_t& peer, const wire::fwd_t& request, status_t status,
+                    std::string_view why = {}) noexcept;
   /// Whether more than one backlog's worth is queued on the peer's link.
   [[nodiscard]] bool is_swollen(peer_t& peer) const noexcept;
   /// Whether all the swollen links, this one included, are within the node's limit.
@@ -126,8 +134,13 @@ class router_t {
   void note_failure(failure_t failure) noexcept;
   [[nodiscard]] failure_t take_failure() noexcept { return std::exchange(failure_, {}); }
   [[nodiscard]] const mem::list_t<peer_t>& peers() const noexcept { return peers_; }
+  [[nodiscard]] const mem::list_t<subscription_t>& subscriptions() const noexcept {
+    return subscriptions_;
+  }
 
   mem::guard_t guard;
+  /// Told what a peer was refused, once for each peer. It is set before there is one.
+  hook_t<std::string_view> on_first_refusal;
 
  private:
   struct report_t {
@@ -145,6 +158,7 @@ class router_t {
   void forget_swollen(Test test) noexcept {
     swollen_.truncate(swollen_.size() - std::ranges::remove_if(swollen_, test).size());
   }
+  static void bequeath_totals(peer_t& peer) noexcept;
   void run_due_reports() noexcept;
   void close(subscription_t& subscription) noexcept;
   void disconnect(peer_t& peer, peer_t::state_t state) noexcept;

@@ -16,6 +16,8 @@ class subscription_t : public graph::edge_t, public mem::list_node_t<> {
   virtual void on_ended() noexcept {}
   /// The bytes that may queue for it; 0 is the node's limit.
   [[nodiscard]] virtual std::size_t backlog_limit() const noexcept { return 0; }
+  /// Of its own queue, if it has one.
+  [[nodiscard]] virtual graph::backlog_t::figures_t queue_figures() noexcept { return {}; }
 
   mem::list_t<leg_t, of_subscription_tag_t> legs;  ///< under the router's guard
   bool wants_current = false;
@@ -44,6 +46,10 @@ class leg_t final : public graph::retirable_t,
         std::size_t prefix_size) noexcept;
 
   [[nodiscard]] subscription_t* subscription() const noexcept { return subscription_; }
+  [[nodiscard]] const peer_t& peer() const noexcept { return *peer_; }
+  [[nodiscard]] const graph::origin_t& path() const noexcept { return *path_; }
+  /// A failure unless the peer has granted it.
+  [[nodiscard]] status_t status() const noexcept;
   /// Whether the peer may be expected to answer soon.
   [[nodiscard]] bool is_expecting() const noexcept;
 
@@ -63,6 +69,9 @@ class leg_t final : public graph::retirable_t,
 
   [[nodiscard]] leg_t* as_leg() noexcept override { return this; }
   void on_reply(const reply_t& reply) noexcept override;
+
+  counter_t values_received;
+  counter_t values_lost;
 
  private:
   enum class state_t : std::uint8_t {
@@ -97,6 +106,7 @@ class leg_t final : public graph::retirable_t,
   void hand_over(subscription_t& subscription, const wire::tlv_t& tlv, graph::value_t* block,
                  std::uint8_t traits) noexcept;
   bool read_note(subscription_t& subscription, const wire::fwd_t& frame) noexcept;
+  void lose(std::uint64_t count) noexcept;
   void set_origin(bytes_t below) noexcept;
   void catch_up_with(const note_t& note) noexcept;
 

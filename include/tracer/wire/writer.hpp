@@ -29,6 +29,8 @@ class writer_t {
     ok_ = true;
   }
 
+  void truncate(std::size_t size) noexcept { buffer_.truncate(size); }
+
   /// `size` more bytes to fill, or null.
   std::byte* extend(std::size_t size) noexcept;
   void raw(bytes_t bytes) noexcept;
