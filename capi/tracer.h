@@ -124,6 +124,7 @@ typedef struct {
   uint32_t max_per_peer;        /* a network peer's subscriptions, requests, vertices; 65536 each */
   int64_t handshake_timeout_ns; /* 5 s */
   int64_t request_timeout_ns;   /* 5 s */
+  size_t max_vertices;          /* network peers create none past this many in the node; 2^20 */
 } tracer_node_options_t;
 #define TRACER_NODE_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_node_options_t)
 
@@ -409,6 +410,7 @@ TRACER_API tracer_status_t tracer_field_get(tracer_vertex_t* vertex, const char*
 #define TRACER_ACL_DENY 0x1U
 #define TRACER_ACL_INHERIT 0x2U /* it also applies below the vertex */
 #define TRACER_EVERYONE "EVERYONE@"
+#define TRACER_DOMAIN_MEMBERS "DOMAIN@"
 
 typedef struct {
   const char* subject; /* whom a peer's credentials name, else the peer's name; or everyone */
@@ -431,7 +433,8 @@ TRACER_API tracer_status_t tracer_get_acl(tracer_vertex_t* vertex, const tracer_
 TRACER_API tracer_status_t tracer_set_identity(tracer_node_t* node, const void* key, size_t len);
 
 /** Calls `fn` with the name of each child of this node's vertex at `path`, shorter names first,
- *  then in byte order. It lists them as they were when it was called, and `fn` may do anything. */
+ *  then in byte order. It lists them as they were when it was called, and `fn` may do anything.
+ *  Under a mount it asks that node, and waits for up to `request_timeout_ns`. */
 TRACER_API tracer_status_t tracer_list(tracer_node_t* node, const char* path,
                                        void (*fn)(void* ctx, const char* name), void* ctx);
 
@@ -551,6 +554,62 @@ TRACER_API tracer_status_t tracer_batch_next(tracer_batch_t* batch, tracer_tlv_t
 
 /** Checks that `frame` is exactly one well-formed TLV, at every depth, CRCs included. */
 TRACER_API tracer_status_t tracer_tlv_check(const void* frame, size_t len);
+
+/* ---- Inspecting a running system ------------------------------------------------------------ */
+
+/* Kinds of record, and together what to ask for. */
+#define TRACER_RECORD_NODE 0x00U         /* always given, ahead of that node's other records */
+#define TRACER_RECORD_VERTEX 0x01U       /* at or below the path, parents first */
+#define TRACER_RECORD_LINK 0x02U         /* a mount at or below the path */
+#define TRACER_RECORD_SUBSCRIPTION 0x04U /* the node's own, at, above or below the path */
+#define TRACER_RECORD_FEED 0x08U         /* a peer's subscription to the node, likewise */
+#define TRACER_INSPECT_VALUES 0x10U      /* vertices come with the start of their values */
+#define TRACER_INSPECT_ALL 0x1FU
+#define TRACER_INSPECT_SHALLOW 0x20U /* no vertex below the path's children */
+
+/** Members that its kind lacks are 0 or "". It grows at the end. Counts start when the thing was
+ *  made; a listener's and the domain's include their peers', present and past. */
+typedef struct {
+  uint32_t kind; /* TRACER_RECORD_* */
+  /** Node: TRACER_TIMEOUT if it did not answer. Subscription: TRACER_LINK_DOWN, or a peer's
+   *  refusal. Subscription, feed, link: TRACER_BACKPRESSURE while its reader is not keeping up. */
+  tracer_status_t status;
+  const char* node;      /* how the caller reaches the owner: "/", "/net/local/imu-7", "/robot" */
+  const char* path;      /* as the owner knows it */
+  const char* peer;      /* feed: the subscriber's link, as the owner knows it */
+  const char* transport; /* link: in use now, such as "tcp" or "shm" */
+  const char* address;   /* link: its URL without options, or where a client came from */
+  const char* subject;   /* link: who the peer is to an ACL; node: who the caller is there */
+  const char* rights;    /* link, node: theirs: "none", "read", "write" or "admin" */
+  const char* fault;     /* link: why it last went down, or what it was last refused */
+  uint64_t state;        /* link: TRACER_LINK_* */
+  uint64_t published;    /* vertex: writes, modulo 2^32; racing threads may be undercounted */
+  uint64_t subscribers;  /* vertex: the subscriptions that cover it */
+  uint64_t delivered;    /* feed, link: values sent */
+  uint64_t received;     /* subscription, link: values that came from peers */
+  uint64_t lost;         /* subscription, feed, link */
+  uint64_t backlog;      /* subscription, feed, link: values queued */
+  uint64_t backlog_bytes;
+  uint64_t bytes_sent;     /* feed: payloads; link: frames */
+  uint64_t bytes_received; /* link */
+  uint64_t redials;        /* link */
+  uint64_t refused;        /* link: handshakes, denied requests, and writes that failed here */
+  uint64_t value_type;     /* vertex: its value's TLV type, or 0 with none */
+  uint64_t value_len;
+  tracer_span_t value; /* with TRACER_INSPECT_VALUES: the first 128 bytes at most, unaligned */
+} tracer_record_t;
+
+/** Calls `fn` with the records of `kinds` for `path`, which need not exist: this node's and each
+ *  member's, or under a mount that node's and, if it is a gateway, its members'. It goes no further
+ *  into mounts. A member that has not answered after `timeout_ns` has only its node record.
+ *  TRACER_FOREVER is the node's `request_timeout_ns`; with 0, members are left out.
+ *  Threads: `fn` runs inside this call and may do anything; `record` is valid until it returns.
+ *  Fails: TRACER_NO_SUCH_FIELD from a plain v1 node; TRACER_BACKPRESSURE if the records do not fit
+ *  in a frame. */
+TRACER_API tracer_status_t tracer_inspect(tracer_node_t* node, const char* path, uint32_t kinds,
+                                          int64_t timeout_ns,
+                                          void (*fn)(void* ctx, const tracer_record_t* record),
+                                          void* ctx);
 
 /* ---- Subscriptions -------------------------------------------------------------------------- */
 
