@@ -22,6 +22,7 @@ version_script = files('tracer.map')
 libtracer = shared_library('tracer',
   capi_sources,
   'http.cpp',
+  'inspect.cpp',
   'link.cpp',
   'linux/descriptors.cpp',
   'linux/open_node.cpp',

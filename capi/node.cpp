@@ -39,6 +39,7 @@ net::limits_t limits_of(const tracer_node_options_t& options) noexcept {
   override_default(limits.backlog, options.backlog);
   override_default(limits.node_backlog, options.node_backlog);
   override_default(limits.max_per_peer, options.max_per_peer);
+  override_default(limits.max_vertices, options.max_vertices);
   return limits;
 }
 

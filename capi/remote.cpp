@@ -35,6 +35,12 @@ status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t sta
   if (status == status_t::not_found && kind == kind_t::own_value) {
     return fail(status, "%s has no value", path);
   }
+  if (status == status_t::no_such_field && kind == kind_t::report) {
+    return fail(status, "%s is on a plain v1 node, which gives no report", path);
+  }
+  if (status == status_t::backpressure && kind == kind_t::report) {
+    return fail(status, "the report on %s is too large for a frame; ask for less", path);
+  }
   if (status == status_t::too_large) {
     return fail(status, "the value for %s does not fit in its link's frame of %zu bytes", path,
                 remote.peer->max_frame.load());
@@ -105,22 +111,37 @@ tracer_status_t with_payload(tracer_vertex& vertex, const void* data, std::size_
   });
 }
 
-}  // namespace
-
-status_t ask_peer(tracer_vertex& vertex, kind_t kind, std::int64_t timeout, value_ref_t& out,
-                  value_ref_t payload) noexcept {
-  node_t& node = *vertex.node;
+status_t ask(node_t& node, const remote_t& remote, request_t::question_t question,
+             std::int64_t timeout, value_ref_t& out) noexcept {
   if (timeout != 0 && node.would_wait_for_itself()) return node_t::refuse_to_wait();
   request_t request;
-  request.start(*vertex.remote().peer,
-                question_of(vertex.remote(), kind, timeout, std::move(payload)));
-  status_t status = node.wait(node_t::kGeneral, deadline_of(node, kind, timeout),
+  request.start(*remote.peer, std::move(question));
+  status_t status = node.wait(node_t::kGeneral, deadline_of(node, request.kind(), timeout),
                               [&] { return request.outcome(); });
   if (!failed(status)) {
     status = request.outcome()->status;
     out = request.outcome()->result;
   }
-  return explain(node, vertex.remote(), kind, status);
+  return explain(node, remote, request.kind(), status);
+}
+
+}  // namespace
+
+status_t ask_peer(tracer_vertex& vertex, kind_t kind, std::int64_t timeout, value_ref_t& out,
+                  value_ref_t payload) noexcept {
+  return ask(*vertex.node, vertex.remote(),
+             question_of(vertex.remote(), kind, timeout, std::move(payload)), timeout, out);
+}
+
+result_t<value_ref_t> ask_peer(node_t& node, const net::peer_ref_t& peer, bytes_t key,
+                               request_t::question_t question, std::int64_t timeout) noexcept {
+  const remote_t remote{peer, graph::origin_t::make(node.source(), key)};
+  if (!remote.path) return std::unexpected(out_of_memory());
+  question.key = remote.key();
+  value_ref_t result;
+  const status_t status = ask(node, remote, std::move(question), timeout, result);
+  if (failed(status)) return std::unexpected(status);
+  return result;
 }
 
 }  // namespace tr::capi

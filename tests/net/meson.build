@@ -3,7 +3,7 @@ line = declare_dependency(
     include_directories: test_includes, dependencies: capi_deps, override_options: test_options)],
   compile_args: capi_args, include_directories: test_includes, dependencies: capi_deps)
 
-foreach name : ['gateway', 'mounts', 'requests', 'rights', 'streams']
+foreach name : ['gateway', 'inspect', 'mounts', 'requests', 'rights', 'streams']
   test('net-' + name, executable('net_' + name + '_test', name + '_test.c',
     dependencies: line, override_options: test_options), suite: 'net', timeout: 120)
 endforeach
