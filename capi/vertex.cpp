@@ -112,7 +112,8 @@ status_t wait_for_remote(tracer_vertex& vertex, std::size_t count, std::int64_t 
     if (found >= count) break;
     const std::int64_t again = std::min(deadline, now() + kPause);
     status = node.wait(node_t::kGeneral, again, [] { return false; });
-    if (status != status_t::timeout || again == deadline) return status;
+    // A wait that ends early was cancelled.
+    if (status != status_t::timeout || again == deadline || now() < again) return status;
   }
   return status_t::ok;
 }

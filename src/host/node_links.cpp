@@ -6,6 +6,7 @@
 #include "host/domain.hpp"
 #include "host/kinds.hpp"
 #include "host/node.hpp"
+#include "os/cancel.hpp"
 
 // A node's links: from URLs to mounted endpoints.
 namespace tr::host {
@@ -122,7 +123,7 @@ status_t node_t::join(const char* domain) noexcept {
   if (!failed(status)) {
     status = wait(kGeneral, deadline, [&] { return router_.members_have_answered(); });
   }
-  return status == status_t::timeout ? status_t::ok : status;
+  return status == status_t::timeout && !os::is_cancelled() ? status_t::ok : status;
 }
 
 links::endpoint_t* node_t::find_endpoint(bytes_t mount) noexcept {

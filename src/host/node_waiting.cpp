@@ -2,6 +2,7 @@
 #include <tracer/net/flush.hpp>
 
 #include "host/node.hpp"
+#include "os/cancel.hpp"
 
 // How a node's callers block, and how the application drives it.
 namespace tr::host {
@@ -70,15 +71,17 @@ status_t node_t::block(channel_t channel, std::int64_t deadline, hook_t<> ask,
                        const bool& is_ready) noexcept {
   const auto is_over = [&] { return !is_open() && !is_closer(); };
   const auto has_expired = [&] { return deadline != os::kNever && os::now() >= deadline; };
+  const auto is_cancelled = [&] { return os::is_cancelled() && !is_closer(); };
   const auto done = [&] {
     ask();
-    return is_ready || is_over() || has_expired();
+    return is_ready || is_over() || has_expired() || is_cancelled();
   };
   if (is_over()) return refuse();
   if (deadline == 0) return status_t::timeout;
   if (would_wait_for_itself()) return refuse_to_wait();
 
   const node_ref_t alive = node_ref_t::retain(this);
+  const os::cancel_t::waiter_t waiter(signals_, channel);
   const auto leads = [&] { return may_lead(); };
   for (bool finished = false; !finished;) {
     const auto try_lead = [&] { return leads() && driver_.try_lead(); };
@@ -97,7 +100,8 @@ status_t node_t::block(channel_t channel, std::int64_t deadline, hook_t<> ask,
     stop_leading();
   }
   if (is_ready) return status_t::ok;
-  return is_over() ? refuse() : status_t::timeout;
+  if (is_over()) return refuse();
+  return is_cancelled() ? os::fail(status_t::timeout, "the wait was cancelled") : status_t::timeout;
 }
 
 status_t node_t::flush(std::int64_t deadline) noexcept {
@@ -114,7 +118,7 @@ status_t node_t::flush(std::int64_t deadline) noexcept {
     if (!failed(status) && !verdict.final) {
       polling = verdict.needs_polling;
       status = status_t::timeout;
-    } else if (until == deadline) {
+    } else if (until == deadline || (os::is_cancelled() && !is_closer())) {
       break;
     }
   }
