@@ -21,6 +21,7 @@ capi_version = '-DTRACER_VERSION="@0@"'.format(meson.project_version())
 version_script = files('tracer.map')
 libtracer = shared_library('tracer',
   capi_sources,
+  'cancel.cpp',
   'http.cpp',
   'inspect.cpp',
   'link.cpp',

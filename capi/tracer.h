@@ -86,6 +86,22 @@ TRACER_API const char* tracer_version(void);
 /** Timeouts are nanoseconds; 0 does not wait. */
 #define TRACER_FOREVER INT64_C(-1)
 
+/** Lets one thread end the waits of others. Start it as zeros; the members are the library's. */
+typedef struct {
+  uint64_t state[2];
+} tracer_cancel_t;
+
+/** Puts this thread's waits under `cancel`, or under none with NULL, and returns the one that they
+ *  were under. Threads may share one.
+ *  Ownership: it must stay in place while a thread uses it, and during tracer_cancel. */
+TRACER_API tracer_cancel_t* tracer_cancel_use(tracer_cancel_t* cancel);
+
+/** Ends every wait under `cancel`, now and from now on, as if its time had run out. tracer_join and
+ *  tracer_unmount then fail with TRACER_TIMEOUT and finish in the background, and tracer_subscribe
+ *  does not wait for peers. tracer_node_poll and tracer_node_close are not cut short.
+ *  Threads: any, but not a signal handler. */
+TRACER_API void tracer_cancel(tracer_cancel_t* cancel);
+
 /* ---- Nodes ---------------------------------------------------------------------------------- */
 
 /** Where a node gets all its memory. Both calls may come from any thread, with locks held, and

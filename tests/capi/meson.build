@@ -7,6 +7,7 @@ rig = static_library('capi-rig', 'numbers.c', 'process.c', 'rig.c', 'workers.c',
 foreach name : [
   'arguments',
   'callbacks',
+  'cancel',
   'closing',
   'defaults',
   'delivery',
