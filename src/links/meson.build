@@ -1,4 +1,4 @@
-host_sources += files('place.cpp', 'url.cpp')
+host_sources += files('place.cpp', 'redial.cpp', 'url.cpp')
 subdir('stream')
 
 foreach kind : ['tcp', 'udp', 'unix']

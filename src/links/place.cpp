@@ -1,6 +1,7 @@
 #include "links/place.hpp"
 
 #include <arpa/inet.h>
+#include <net/if.h>
 #include <netdb.h>
 
 #include <algorithm>
@@ -36,6 +37,18 @@ result_t<place_t> parse_place(const url_t& url) noexcept {
     return url.refuse("the port is a number up to 65535, and an IPv6 address goes in brackets");
   }
   return place;
+}
+
+os::message_t describe(const address_t& address) noexcept {
+  std::array<char, INET6_ADDRSTRLEN + IF_NAMESIZE> host{};
+  std::array<char, sizeof "65535"> port{};
+  os::message_t text;
+  if (address.family() != AF_UNIX &&
+      getnameinfo(address.get(), address.size, host.data(), host.size(), port.data(), port.size(),
+                  NI_NUMERICHOST | NI_NUMERICSERV) == 0) {
+    text.format(address.family() == AF_INET6 ? "[%s]:%s" : "%s:%s", host.data(), port.data());
+  }
+  return text;
 }
 
 in_port_t& port_of(address_t& address) noexcept {

@@ -4,6 +4,7 @@
 
 #include "links/stream/address.hpp"
 #include "links/url.hpp"
+#include "os/error.hpp"
 
 // The `host:port` of every IP scheme. Calls that fail name the cause.
 namespace tr::links {
@@ -24,6 +25,8 @@ status_t locate_host(const url_t& url, bool may_block, addresses_t& out) noexcep
 /// `url` with the port that its listener was given.
 url_t with_port(const url_t& url, const place_t& place, std::uint16_t port) noexcept;
 
+/// As `host:port`, in numbers; empty if it is not an IP address.
+os::message_t describe(const address_t& address) noexcept;
 in_port_t& port_of(address_t& address) noexcept;
 bool is_loopback(const address_t& address) noexcept;
 

@@ -1,5 +1,7 @@
 #include "links/secure/gate.hpp"
 
+#include <tracer/graph/acl.hpp>
+
 #include "links/text.hpp"
 #include "os/error.hpp"
 
@@ -85,6 +87,9 @@ gate_t::verdict_t gate_t::admit(std::string_view certified, std::string_view tok
 }
 
 gate_t::verdict_t gate_t::grant(std::string_view subject, net::rights_t rights) const noexcept {
+  if (subject.starts_with(graph::acl_entry_t::kMemberPrefix)) {
+    return std::unexpected("its subject is one that the domain's members have");
+  }
   net::peer_traits_t traits(std::min(rights, allow_.value_or(rights)));
   traits.subject = subject;
   return traits;

@@ -5,9 +5,6 @@
 namespace tr::links {
 namespace {
 
-constexpr std::int64_t kFirstPause = 10 * os::kMillisecond;
-constexpr std::int64_t kLongestPause = os::kSecond;
-
 // Redialling a closed local port can be given that very port, and connect to itself.
 bool is_connected_to_itself(int fd) noexcept {
   address_t here;
@@ -27,7 +24,6 @@ result_t<endpoint_t*> dialler_t::open(context_t& context, const url_t& url, loca
   if (!dialler) return std::unexpected(os::out_of_memory());
   dialler->url = url;
   dialler->channels_ = std::move(channels);
-  dialler->fault_.format("no answer yet");
   return dialler;
 }
 
@@ -46,49 +42,21 @@ void dialler_t::close() noexcept {
 
 void dialler_t::on_round_end() noexcept { mem::destroy(context_.router.source(), this); }
 
-os::message_t dialler_t::last_fault() noexcept {
-  const std::lock_guard lock(fault_mutex_);
-  return fault_;
-}
-
 void dialler_t::on_timer() noexcept {
   if (attempt_) {
     try_next_address(ETIMEDOUT);
-  } else if (lookup_) {
-    await_lookup();
   } else {
     look_up();
   }
 }
 
 void dialler_t::look_up() noexcept {
-  addresses_ = {};
-  next_address_ = 0;
-  began_ = context_.loop.round_start();
-  const status_t status = locate_(url, false, addresses_);
-  if (status == status_t::would_block) lookup_ = lookup_t::start(locate_, url);
-  if (lookup_) {
-    await_lookup();
-  } else if (failed(status)) {
-    back_off(status == status_t::would_block ? "cannot start a name lookup" : os::last_error());
-  } else {
-    try_next_address(EHOSTUNREACH);
-  }
-}
-
-// Polling, ever more slowly, leaves the lookup's thread nothing of ours to outlive.
-void dialler_t::await_lookup() noexcept {
-  if (!lookup_->is_done()) {
-    const std::int64_t time = context_.loop.round_start();
-    const std::int64_t wait =
-        std::clamp((time - began_) / 4, os::kMillisecond / 4, kLongestPause / 10);
-    context_.loop.schedule(*this, time + wait);
-    return;
-  }
-  const mem::ref_t<lookup_t> done = std::move(lookup_);
-  addresses_ = done->addresses;
-  if (failed(done->status)) {
-    back_off(done->fault.text());
+  const std::int64_t time = context_.loop.round_start();
+  const address_search_t::step_t step = search_.step(url, time);
+  if (step.wait != 0) {
+    context_.loop.schedule(*this, time + step.wait);
+  } else if (step.fault) {
+    back_off(step.fault);
   } else {
     try_next_address(EHOSTUNREACH);
   }
@@ -96,15 +64,13 @@ void dialler_t::await_lookup() noexcept {
 
 void dialler_t::try_next_address(int last_error) noexcept {
   abandon_attempt();
-  while (next_address_ < addresses_.all().size()) {
-    const address_t& address = addresses_.all()[next_address_++];
+  while (search_.has_next()) {
+    const address_t& address = search_.next();
     attempt_ = os::open_stream_socket(address.family());
     if (attempt_ &&
         (connect(attempt_.get(), address.get(), address.size) == 0 || errno == EINPROGRESS) &&
         context_.loop.add(attempt_.get(), *this, EPOLLOUT)) {
-      // The addresses share the time, so that a dead one does not hide a live one.
-      const auto count = static_cast<std::int64_t>(addresses_.all().size());
-      context_.loop.schedule(*this, os::now() + (context_.handshake_timeout / count));
+      context_.loop.schedule(*this, os::now() + search_.share_of(context_.handshake_timeout));
       return;
     }
     // A family that this machine lacks says less than another address's refusal.
@@ -158,42 +124,22 @@ void dialler_t::on_connected() noexcept {
 
 void dialler_t::on_admitted(connection_t& connection,
                             const net::peer_traits_t& /*traits*/) noexcept {
-  began_ = context_.loop.round_start();
   connection.attach(*mount);
-  context_.log(was_lost_ ? level_t::warning : level_t::info, "%s %s",
-               was_lost_ ? "reconnected to" : "connected to", url.text.data());
+  redial_.on_connected();
 }
 
 void dialler_t::on_closed(connection_t& connection, const char* cause) noexcept {
   connection_ = nullptr;
   if (closing_) return;
   has_given_up_ = connection.is_last;
-  if (connection.peer()) {
-    was_lost_ = true;
-    if (context_.loop.round_start() - began_ > kLongestPause) pause_ = 0;
-    context_.log(level_t::warning, "lost %s: %s%s", url.text.data(), cause,
-                 has_given_up_ ? "" : "; redialling");
-  }
+  if (connection.peer()) redial_.on_lost(cause, has_given_up_);
   back_off(cause);
 }
 
-void dialler_t::on_refused(const char* cause) noexcept {
-  if (!was_lost_ || std::string_view(cause) == last_fault().text()) return;
-  context_.log(level_t::warning, "cannot reconnect to %s: %s", url.text.data(), cause);
-}
-
 void dialler_t::back_off(const char* cause) noexcept {
-  {
-    const std::lock_guard lock(fault_mutex_);
-    fault_.format("%s", cause);
-  }
-  if (pause_ == 0 && !was_lost_) {
-    context_.log(level_t::info, "cannot reach %s yet: %s", url.text.data(), cause);
-  }
+  const std::int64_t pause = redial_.back_off(cause);
   context_.router.link_down(*mount);
-  if (has_given_up_) return;
-  pause_ = std::clamp(pause_ * 3 / 2, kFirstPause, kLongestPause);
-  context_.loop.schedule(*this, os::now() + pause_);
+  if (!has_given_up_) context_.loop.schedule(*this, os::now() + pause);
 }
 
 }  // namespace tr::links

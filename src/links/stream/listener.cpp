@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "links/place.hpp"
+
 namespace tr::links {
 
 void listener_t::start() noexcept {
@@ -26,8 +28,9 @@ void listener_t::on_round_end() noexcept { mem::destroy(context_.router.source()
 
 void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
   if (client_count_ >= context_.max_peers && !shed_newcomer()) {
-    context_.log(level_t::warning, "%s refused a client: it has its limit of %u peers",
-                 url.text.data(), context_.max_peers);
+    os::message_t cause;
+    cause.format("it has its limit of %u peers", context_.max_peers);
+    on_refused(cause.text());
     return;
   }
   disposed_t<channel_t> channel = channels ? channels->make() : nullptr;
@@ -37,8 +40,7 @@ void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
                              : connection_t::open(context_, std::move(socket), *this,
                                                   context_.router.limits().max_frame);
   if (!client) {
-    context_.log(level_t::warning, "%s refused a client: %s", url.text.data(),
-                 os::describe_errno(errno));
+    on_refused(os::describe_errno(errno));
     return;
   }
   clients_.push_back(*client);
@@ -58,8 +60,13 @@ void listener_t::on_admitted(connection_t& connection, const net::peer_traits_t&
   (void)key.append(mount->mount->key());
   const bool named = key.push(as_bytes({name.data(), name_end})) == wire::path_fault_t::none;
 
+  address_t remote;
+  getpeername(connection.fd(), remote.get(), &remote.size);
+  const os::message_t address = describe(remote);
+  net::peer_traits_t located = traits;
+  located.address = address.text();
   const result_t<net::peer_ref_t> peer =
-      named ? context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, traits)
+      named ? context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, located)
             : std::unexpected(status_t::invalid_path);
   if (!peer) {
     connection.refuse(status_name(peer.error()));
@@ -99,6 +106,7 @@ void listener_t::on_closed(connection_t& connection, const char* cause) noexcept
 }
 
 void listener_t::on_refused(const char* cause) noexcept {
+  context_.router.note_refusal(*mount, cause);
   context_.log(level_t::warning, "%s refused a client: %s", url.text.data(), cause);
 }
 

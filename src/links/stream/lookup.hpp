@@ -36,4 +36,34 @@ class lookup_t {
   mem::ref_count_t<> refs_;
 };
 
+/// The addresses that a dialler has yet to try. In a round.
+class address_search_t {
+ public:
+  struct step_t {
+    std::int64_t wait = 0;        ///< not 0: call `step` again after so long
+    const char* fault = nullptr;  ///< there are no addresses
+  };
+
+  explicit address_search_t(locate_fn locate) noexcept : locate_(locate) {}
+
+  /// Looks `url` up afresh, or carries on doing so.
+  [[nodiscard]] step_t step(const url_t& url, std::int64_t now) noexcept;
+  void forget() noexcept;
+
+  [[nodiscard]] bool has_next() noexcept { return next_ < addresses_.all().size(); }
+  [[nodiscard]] const address_t& next() noexcept { return addresses_.all()[next_++]; }
+  /// The addresses share the time, so that a dead one does not hide a live one.
+  [[nodiscard]] std::int64_t share_of(std::int64_t time) noexcept {
+    return time / static_cast<std::int64_t>(addresses_.all().size());
+  }
+
+ private:
+  locate_fn locate_;
+  mem::ref_t<lookup_t> lookup_;
+  addresses_t addresses_;
+  std::size_t next_ = 0;
+  std::int64_t began_ = 0;
+  os::message_t fault_;
+};
+
 }  // namespace tr::links

@@ -5,16 +5,16 @@
 namespace tr::links::udp {
 namespace {
 
-constexpr std::int64_t kFirstPause = 10 * os::kMillisecond;
-constexpr std::int64_t kLongestPause = os::kSecond;
 constexpr std::int64_t kFirstRepeat = 50 * os::kMillisecond;
 
 }  // namespace
 
 dialler_t::dialler_t(context_t& context, bool is_group, const group_options_t& options) noexcept
-    : context_(context), is_group_(is_group), options_(options) {
-  fault_.format("no answer yet");
-}
+    : context_(context),
+      is_group_(is_group),
+      options_(options),
+      search_(locate_host),
+      redial_(context, *this) {}
 
 void dialler_t::start() noexcept { context_.loop.schedule(*this, 0); }
 
@@ -30,11 +30,6 @@ void dialler_t::close() noexcept {
 }
 
 void dialler_t::on_round_end() noexcept { mem::destroy(context_.router.source(), this); }
-
-os::message_t dialler_t::last_fault() noexcept {
-  const std::lock_guard lock(fault_mutex_);
-  return fault_;
-}
 
 void dialler_t::describe_peer(net::peer_traits_t& traits) const noexcept {
   traits.max_frame = kMaxDatagram;
@@ -53,9 +48,7 @@ void dialler_t::on_timer() noexcept {
     session_->tick();
   } else if (session_) {
     say_hello();
-  } else if (lookup_) {
-    await_lookup();
-  } else if (next_address_ < addresses_.all().size()) {
+  } else if (search_.has_next()) {
     try_next_address();
   } else {
     look_up();
@@ -63,37 +56,18 @@ void dialler_t::on_timer() noexcept {
 }
 
 void dialler_t::look_up() noexcept {
-  addresses_ = {};
-  next_address_ = 0;
-  began_ = context_.loop.round_start();
-  const status_t status = locate_host(url, false, addresses_);
-  if (status == status_t::would_block) lookup_ = lookup_t::start(locate_host, url);
-  if (lookup_) {
-    await_lookup();
-  } else if (failed(status)) {
-    back_off(status == status_t::would_block ? "cannot start a name lookup" : os::last_error());
-  } else {
-    try_next_address();
-  }
-}
-
-void dialler_t::await_lookup() noexcept {
-  if (!lookup_->is_done()) {
-    wake_in(std::clamp((context_.loop.round_start() - began_) / 4, os::kMillisecond / 4,
-                       kLongestPause / 10));
-    return;
-  }
-  const mem::ref_t<lookup_t> done = std::move(lookup_);
-  addresses_ = done->addresses;
-  if (failed(done->status)) {
-    back_off(done->fault.text());
+  const address_search_t::step_t step = search_.step(url, context_.loop.round_start());
+  if (step.wait != 0) {
+    wake_in(step.wait);
+  } else if (step.fault) {
+    back_off(step.fault);
   } else {
     try_next_address();
   }
 }
 
 void dialler_t::try_next_address() noexcept {
-  const address_t& address = addresses_.all()[next_address_++];
+  const address_t& address = search_.next();
   if (is_group(address) != is_group_) {
     on_attempt_failed("the name is a group's: write its address instead");
     return;
@@ -112,10 +86,9 @@ void dialler_t::try_next_address() noexcept {
   if (is_group_ && session_) on_verified(*session_);
 }
 
-// The addresses share the time, so that a dead one does not hide a live one.
 void dialler_t::say_hello() noexcept {
   const std::int64_t waited = context_.loop.round_start() - began_;
-  if (waited > context_.handshake_timeout / static_cast<std::int64_t>(addresses_.all().size())) {
+  if (waited > search_.share_of(context_.handshake_timeout)) {
     session_->close("it does not answer");
     return;
   }
@@ -132,11 +105,9 @@ void dialler_t::on_error(int error) noexcept { session_->close(os::describe_errn
 void dialler_t::on_failing() noexcept { socket_.drain(); }
 
 void dialler_t::on_verified(session_t& session) noexcept {
-  began_ = context_.loop.round_start();
   wake_in(kTick);
   session.attach(*mount);
-  context_.log(was_lost_ ? level_t::warning : level_t::info, "%s %s",
-               was_lost_ ? "reconnected to" : "connected to", url.text.data());
+  redial_.on_connected();
 }
 
 void dialler_t::on_closed(session_t& session, const char* cause) noexcept {
@@ -148,15 +119,13 @@ void dialler_t::on_closed(session_t& session, const char* cause) noexcept {
     on_attempt_failed(cause);
     return;
   }
-  was_lost_ = true;
-  if (context_.loop.round_start() - began_ > kLongestPause) pause_ = 0;
-  context_.log(level_t::warning, "lost %s: %s; redialling", url.text.data(), cause);
+  redial_.on_lost(cause);
   back_off(cause);
 }
 
 void dialler_t::on_attempt_failed(const char* cause) noexcept {
   socket_.close();
-  if (next_address_ < addresses_.all().size()) {
+  if (search_.has_next()) {
     wake_in(0);
   } else {
     back_off(cause);
@@ -164,16 +133,8 @@ void dialler_t::on_attempt_failed(const char* cause) noexcept {
 }
 
 void dialler_t::back_off(const char* cause) noexcept {
-  {
-    const std::lock_guard lock(fault_mutex_);
-    fault_.format("%s", cause);
-  }
-  if (pause_ == 0 && !was_lost_) {
-    context_.log(level_t::info, "cannot reach %s yet: %s", url.text.data(), cause);
-  }
-  addresses_ = {};
-  pause_ = std::clamp(pause_ * 3 / 2, kFirstPause, kLongestPause);
-  wake_in(pause_);
+  search_.forget();
+  wake_in(redial_.back_off(cause));
   context_.router.link_down(*mount);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "links/redial.hpp"
 #include "links/stream/lookup.hpp"
 #include "links/udp/session.hpp"
 
@@ -13,7 +14,7 @@ class dialler_t final : public endpoint_t, receiver_t, session_owner_t, os::watc
 
   void start() noexcept override;
   void close() noexcept override;
-  [[nodiscard]] os::message_t last_fault() noexcept override;
+  [[nodiscard]] os::message_t last_fault() noexcept override { return redial_.last_fault(); }
   void describe_peer(net::peer_traits_t& traits) const noexcept override;
 
  private:
@@ -26,7 +27,6 @@ class dialler_t final : public endpoint_t, receiver_t, session_owner_t, os::watc
   void on_round_end() noexcept override;
 
   void look_up() noexcept;
-  void await_lookup() noexcept;
   void try_next_address() noexcept;
   void say_hello() noexcept;
   void on_attempt_failed(const char* cause) noexcept;
@@ -36,19 +36,13 @@ class dialler_t final : public endpoint_t, receiver_t, session_owner_t, os::watc
   context_t& context_;
   const bool is_group_;
   const group_options_t options_;
-  mem::ref_t<lookup_t> lookup_;
-  addresses_t addresses_;
-  std::size_t next_address_ = 0;
+  address_search_t search_;
+  redial_t redial_;
   socket_t socket_;
   session_t* session_ = nullptr;
   std::uint64_t superseded_ = 0;
-  std::int64_t began_ = 0;  ///< the present lookup, attempt or session
-  std::int64_t pause_ = 0;
-  bool was_lost_ = false;
+  std::int64_t began_ = 0;  ///< the present attempt
   bool closing_ = false;
-
-  os::mutex_t fault_mutex_;
-  os::message_t fault_;
 };
 
 }  // namespace tr::links::udp

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "links/place.hpp"
+
 namespace tr::links::udp {
 
 void listener_t::start() noexcept { context_.loop.schedule(*this, 0); }
@@ -65,7 +67,7 @@ session_t* listener_t::admit(const route_t& route, bytes_t datagram,
     return nullptr;
   }
 
-  const result_t<net::peer_ref_t> peer = mount_peer();
+  const result_t<net::peer_ref_t> peer = mount_peer(route);
   if (!peer) {
     note_refusal(status_name(peer.error()));
     return nullptr;
@@ -93,7 +95,7 @@ bool listener_t::make_room() noexcept {
   return oldest != nullptr;
 }
 
-result_t<net::peer_ref_t> listener_t::mount_peer() noexcept {
+result_t<net::peer_ref_t> listener_t::mount_peer(const route_t& route) noexcept {
   std::array<char, 24> name{'p'};
   const char* name_end = std::to_chars(&name[1], name.end(), names_used_++).ptr;
   wire::key_t key;
@@ -102,6 +104,8 @@ result_t<net::peer_ref_t> listener_t::mount_peer() noexcept {
     return std::unexpected(status_t::invalid_path);
   }
   net::peer_traits_t traits(rights_);
+  const os::message_t address = describe(address_t::of(&route.remote, route.remote_size));
+  traits.address = address.text();
   traits.max_frame = kMaxDatagram;
   traits.lossy = true;
   traits.group = is_group_;
@@ -110,6 +114,7 @@ result_t<net::peer_ref_t> listener_t::mount_peer() noexcept {
 
 // A refused sender keeps sending, so it is said at most once a second.
 void listener_t::note_refusal(const char* cause) noexcept {
+  context_.router.note_refusal(*mount, cause);
   if (context_.loop.round_start() < next_warning_) return;
   next_warning_ = context_.loop.round_start() + os::kSecond;
   context_.log(level_t::warning, "%s refused a sender: %s", url.text.data(), cause);

@@ -26,7 +26,7 @@ class listener_t final : public endpoint_t, receiver_t, session_owner_t, os::wat
 
   session_t* admit(const route_t& route, bytes_t datagram, std::uint64_t superseded) noexcept;
   [[nodiscard]] bool make_room() noexcept;
-  [[nodiscard]] result_t<net::peer_ref_t> mount_peer() noexcept;
+  [[nodiscard]] result_t<net::peer_ref_t> mount_peer(const route_t& route) noexcept;
   void note_refusal(const char* cause) noexcept;
 
   context_t& context_;
