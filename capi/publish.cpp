@@ -121,8 +121,8 @@ struct lead_t {
 }
 
 // Consumes the value. A callback may close the handle, so it is not touched once they run.
-[[gnu::always_inline]] inline tracer_status_t send(tracer_vertex& vertex,
-                                                   const value_t* value) noexcept {
+[[gnu::always_inline]] inline tracer_status_t send(tracer_vertex& vertex, const value_t* value,
+                                                   bool is_scattered = false) noexcept {
   std::uint8_t traits = 0;
   if (vertex.waits) {
     const std::size_t bytes = value->footprint();
@@ -136,8 +136,9 @@ struct lead_t {
     traits = delivery_t::kMustQueue;
   }
   if (!vertex.local) return to_c(write_remote(vertex, value, traits));
-  delivery_t delivery(*value, *vertex.local, traits);
-  const status_t status = graph::publish(*vertex.local, delivery);
+  auto delivery = delivery_t::in_place(*value, *vertex.local, traits);
+  const status_t status = is_scattered ? graph::publish_managed(*vertex.local, delivery, {})
+                                       : graph::publish(*vertex.local, delivery);
   if (failed(status)) return to_c(explain_refusal(status));
   return delivery.lagged ? TRACER_LAGGED : TRACER_OK;
 }
@@ -171,8 +172,19 @@ status_t write_branch(tracer_vertex& vertex, const value_t& tree) noexcept {
 // For all but the usual publish, which has `send` inlined.
 [[gnu::noinline]] tracer_status_t send_any(tracer_vertex& vertex,
                                            graph::value_ref_t value) noexcept {
-  if (!vertex.local || !graph::branch_write_t::is_branch(value->header(), vertex.local)) {
-    return send(vertex, value.leak());
+  const bool is_scattered = value->is_scattered();
+  const bool is_branch =
+      vertex.local && graph::branch_write_t::is_branch(value->header(), vertex.local);
+  // Gathered first, so that a failure reaches nobody and the copy holds no link's lock.
+  if (is_scattered && (!vertex.local || is_branch || graph::needs_bytes(*vertex.local)) &&
+      !value->payload().data()) {
+    return to_c(
+        fail(status_t::backpressure,
+             "cannot gather a value's parts for %s: there is no memory, or the device failed",
+             vertex.path_text()));
+  }
+  if (!is_branch) {
+    return send(vertex, value.leak(), is_scattered);
   }
   return with_local(vertex, "",
                     [&](const graph::vertex_t&) { return write_branch(vertex, *value); });
@@ -201,7 +213,7 @@ tracer_status_t tracer_publish(tracer_vertex_t* vertex, const void* data, size_t
 tracer_status_t tracer_publish_value(tracer_vertex_t* vertex, const tracer_value_t* held) {
   if (!vertex || !held) return null_argument(__func__);
   const value_t& value = from_c(held);
-  const std::size_t size = value.payload().size();
+  const std::size_t size = value.header().length;
   // A delivery would draw the vertex's path from the value's source, which may be another node's.
   if (!accepts(*vertex, size) ||
       (vertex->local && !vertex->local->origin(vertex->node->source()))) {
@@ -298,7 +310,7 @@ tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t**
 tracer_status_t tracer_loan_publish(tracer_loan_t** loan, size_t len) {
   if (!loan || !*loan) return null_argument(__func__);
   const auto [value, lender] = take_back(*loan);
-  const std::size_t lent = value->payload().size();
+  const std::size_t lent = value->header().length;
   if (len > lent || !lender->node->is_open()) {
     value->release();
     if (len <= lent) return to_c(lender->node->refuse());
@@ -306,6 +318,9 @@ tracer_status_t tracer_loan_publish(tracer_loan_t** loan, size_t len) {
         fail(status_t::invalid_argument, "cannot publish %zu bytes of a loan of %zu", len, lent));
   }
   value->narrow(0, wire::header_t::of(wire::type_t::value, len));
+  if (value->is_scattered()) [[unlikely]] {
+    return send_any(*lender, graph::value_ref_t::adopt(value));
+  }
   return send(*lender, value);
 }
 

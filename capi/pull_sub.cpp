@@ -38,7 +38,8 @@ std::size_t pull_sub_t::take_queued(std::span<tracer_sample_t> out, bool will_wa
   const std::size_t count = std::min(out.size(), backlog_.size());
   for (tracer_sample_t& sample : out.first(count)) {
     const graph::entry_t entry = backlog_.pop();
-    const bytes_t payload = entry.value->payload();
+    bytes_t payload(entry.value->address(), entry.value->header().length);
+    if (!payload.data() && !is(kTakesParts)) payload = entry.value->payload();
     sample = {payload.data(),    payload.size(),
               entry.lost,        static_cast<std::uint32_t>(entry.flags),
               to_c(entry.value), entry.origin};

@@ -28,7 +28,7 @@ void deliver_current(vertex_t& vertex, bool& lagged) noexcept {
   if (policy_of(vertex).retention == retention_t::n) {
     if (deliver_ring(vertex, 0, lagged) != 0) lagged = true;
   } else if (const value_ref_t value = vertex.slot.load()) {
-    delivery_t delivery(*value, vertex);
+    auto delivery = delivery_t::in_place(*value, vertex);
     delivery.epoch = reclaimer_t::epoch();
     fan_out(delivery);
     lagged |= delivery.lagged;

@@ -45,7 +45,37 @@ bool with_ring(const vertex_t& vertex, Use use) noexcept {
   return extension->ring.is_in_use();
 }
 
+// False if the edge must miss the value.
+[[gnu::cold]] bool gather_for(const edge_t& edge, delivery_t& delivery) noexcept {
+  delivery.size = delivery.value->header().length;
+  if (!edge.needs_bytes()) return true;
+  delivery.data = delivery.value->payload().data();
+  delivery.lagged |= !delivery.data;
+  return delivery.data != nullptr;
+}
+
+void fan_out_in(const section_t& section, delivery_t& delivery) noexcept {
+  target_run_t targets;
+  for (const vertex_t* at = delivery.vertex; at; at = at->parent) {
+    for_each_edge(*at, [&](edge_t& edge) {
+      if (!edge.is(edge_t::kWatcher) && (delivery.data || gather_for(edge, delivery))) {
+        call_edge(section.running(), edge, delivery, targets);
+      }
+    });
+  }
+  if (const std::size_t unused = targets.finish()) delivery.value->release(unused);
+}
+
 }  // namespace
+
+bool needs_bytes(const vertex_t& vertex) noexcept {
+  const section_t section;
+  bool needs = false;
+  for (const vertex_t* at = &vertex; at; at = at->parent) {
+    for_each_edge(*at, [&](const edge_t& edge) { needs |= edge.needs_bytes(); });
+  }
+  return needs;
+}
 
 result_t<bool> store(vertex_t& vertex, const value_t& value, bytes_t caller,
                      arrival_t arrival) noexcept {
@@ -79,22 +109,13 @@ void wake_watchers(const vertex_t& vertex, const value_t& value, bool stored) no
     if (!edge.is(edge_t::kWatcher)) return;
     const value_ref_t answer =
         stored ? value_ref_t() : read(vertex, edge.subject()).value_or(value_ref_t());
-    delivery_t delivery(answer ? *answer : value, vertex);
+    auto delivery = delivery_t::in_place(answer ? *answer : value, vertex);
     delivery.stored = stored;
     deliver(edge, delivery);
   });
 }
 
-void fan_out(delivery_t& delivery) noexcept {
-  const section_t section;
-  target_run_t targets;
-  for (const vertex_t* at = delivery.vertex; at; at = at->parent) {
-    for_each_edge(*at, [&](edge_t& edge) {
-      if (!edge.is(edge_t::kWatcher)) call_edge(section.running(), edge, delivery, targets);
-    });
-  }
-  if (const std::size_t unused = targets.finish()) delivery.value->release(unused);
-}
+void fan_out(delivery_t& delivery) noexcept { fan_out_in(section_t(), delivery); }
 
 std::uint64_t deliver_ring(const vertex_t& vertex, std::uint8_t traits, bool& lagged) noexcept {
   for (;;) {
@@ -102,7 +123,7 @@ std::uint64_t deliver_ring(const vertex_t& vertex, std::uint8_t traits, bool& la
     std::uint64_t missed = 0;
     with_ring(vertex, [&](ring_t& ring) { value = ring.next_to_deliver(missed); });
     if (!value) return missed;
-    delivery_t delivery(*value, vertex, traits);
+    auto delivery = delivery_t::in_place(*value, vertex, traits);
     delivery.epoch = reclaimer_t::epoch();
     delivery.lost = missed;
     delivery.stored = vertex.slot.peek() == value.get();
@@ -120,7 +141,7 @@ status_t publish_managed(vertex_t& vertex, delivery_t& delivery, bytes_t caller)
   if (kept) {
     delivery.stored = *kept;
     wake_watchers(vertex, *delivery.value, *kept);
-    fan_out(delivery);
+    fan_out_in(section, delivery);
   } else if (was_pending) {
     vertex.set(vertex_t::kPending);
   }

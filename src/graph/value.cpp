@@ -1,6 +1,5 @@
 #include <tracer/graph/reclaim.hpp>
 #include <tracer/graph/value.hpp>
-#include <tracer/view/rope.hpp>
 
 namespace tr::graph {
 
@@ -65,18 +64,9 @@ void value_t::unlink() const noexcept {
   reclaimer_t::defer(link_t::of(*this));
 }
 
-const value_t* value_t::of(mem::block_source_t& source, const view::rope_t& rope) noexcept {
-  if (!rope.is_host() || rope.size() > kMaxBytes) return nullptr;
-  if (rope.links().size() == 1 && rope.size() != 0) {
-    const view::view_t& link = rope.links().front();
-    return borrow(source, wire::header_t::of(wire::type_t::value, rope.size()), link.bytes().data(),
-                  bind_hook<&view::segment_t::release>(view::segment_ptr_t(link.owner()).leak()));
-  }
-  value_t* value = allocate(source, rope.size());
-  if (!value) return nullptr;
-  std::byte* end = value->fill().data();
-  for (const view::view_t& link : rope.links()) end = copy_bytes(end, link.bytes());
-  return value;
+bytes_t value_t::gather() const noexcept {
+  const std::byte* bytes = scattered().gather(header_.length);
+  return {bytes, bytes ? header_.length : 0};
 }
 
 }  // namespace tr::graph

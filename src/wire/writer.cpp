@@ -31,6 +31,8 @@ void writer_t::raw(bytes_t bytes) noexcept {
 }
 
 void writer_t::tlv(header_t header, bytes_t body, bytes_t timestamp) noexcept {
+  // As when a value could not be gathered.
+  if (body.size() != header.length) fail();
   std::byte* to = extend(header.size() + body.size() + timestamp.size() + header.crc_size());
   if (to) write_tlv(to, header, body, timestamp);
 }

@@ -41,22 +41,6 @@ TEST(each_stage_draws_and_copies_what_is_promised) {
   }
 }
 
-TEST(a_value_shares_a_rope_of_one_link_and_copies_one_of_two) {
-  counting_source_t source;
-  view::rope_t rope(source);
-  const view::segment_ptr_t segment = view::segment_t::allocate(source, 32);
-  std::ranges::fill(segment->bytes(), std::byte{'a'});
-  assert_true(rope.append(view::view_t(segment)));
-  auto value = graph::value_ref_t::adopt(graph::value_t::of(source, rope));
-  assert_ptr_equal(value->payload().data(), segment->bytes().data());
-  assert_int_equal(segment->use_count(), 3);
-
-  assert_true(rope.append(view::view_t(segment)));
-  value = graph::value_ref_t::adopt(graph::value_t::of(source, rope));
-  assert_true(as_text(value->payload()) == std::string(64, 'a'));
-  assert_int_equal(segment->use_count(), 3);
-}
-
 TEST(retired_vertices_give_their_memory_back) {
   counting_source_t source;
   graph::graph_t graph(source, {});

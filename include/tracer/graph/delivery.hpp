@@ -33,19 +33,16 @@ struct delivery_t : sample_t {
 
   /// A value written to a vertex of this graph.
   delivery_t(const value_t& value, const vertex_t& vertex, std::uint8_t traits = 0) noexcept
-      : sample_t{value.payload().data(),
-                 value.payload().size(),
-                 0,
-                 0,
-                 &value,
-                 reinterpret_cast<const std::byte*>(this) + 1},
-        vertex(&vertex),
-        traits(traits) {}
+      : delivery_t(value, value.payload(), vertex, traits) {}
+  /// The same as the value lies: `data` is null if it is scattered.
+  static delivery_t in_place(const value_t& value, const vertex_t& vertex,
+                             std::uint8_t traits = 0) noexcept {
+    return {value, {value.address(), value.header().length}, vertex, traits};
+  }
 
   /// A value that was written elsewhere, or earlier.
   delivery_t(const value_t& value, const origin_t& origin, std::uint8_t traits = 0) noexcept
-      : sample_t{value.payload().data(), value.payload().size(), 0, 0, &value, &origin},
-        traits(traits) {}
+      : delivery_t(value, value.payload(), origin, traits) {}
 
   delivery_t(const delivery_t&) = delete;
   delivery_t& operator=(const delivery_t&) = delete;
@@ -72,6 +69,21 @@ struct delivery_t : sample_t {
   std::uint8_t traits;
   bool lagged = false;  ///< set by an edge that had no room
   bool stored = true;   ///< false for a value that is not meant to be in the vertex's slot
+
+ private:
+  delivery_t(const value_t& value, bytes_t payload, const vertex_t& vertex,
+             std::uint8_t traits) noexcept
+      : sample_t{payload.data(),
+                 payload.size(),
+                 0,
+                 0,
+                 &value,
+                 reinterpret_cast<const std::byte*>(this) + 1},
+        vertex(&vertex),
+        traits(traits) {}
+  delivery_t(const value_t& value, bytes_t payload, const origin_t& origin,
+             std::uint8_t traits) noexcept
+      : sample_t{payload.data(), payload.size(), 0, 0, &value, &origin}, traits(traits) {}
 };
 
 inline const origin_t* sample_t::path() const noexcept {

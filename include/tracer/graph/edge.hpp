@@ -14,11 +14,12 @@ class edge_t : public retirable_t {
   /// With no bit set, a delivery is just a call to `fn`.
   enum state_t : std::uint8_t {
     kClosed = 0x01,
-    kTarget = 0x02,    ///< `ctx` is the vertex to store in
-    kWatcher = 0x04,   ///< hears its own vertex only, and stores that are not delivered too
-    kLatching = 0x08,  ///< its first, stored values may still race with live ones
-    kFenced = 0x10,    ///< no barrier can be forced on publishers, so they need their own
-    kChecked = 0x20,   ///< it has a subject, and there are ACLs
+    kTarget = 0x02,      ///< `ctx` is the vertex to store in
+    kWatcher = 0x04,     ///< hears its own vertex only, and stores that are not delivered too
+    kLatching = 0x08,    ///< its first, stored values may still race with live ones
+    kFenced = 0x10,      ///< no barrier can be forced on publishers, so they need their own
+    kChecked = 0x20,     ///< it has a subject, and there are ACLs
+    kTakesParts = 0x40,  ///< a scattered value need not be gathered for it
   };
 
   /// Whether a value that occupies `bytes` would be queued. After a refusal, the graph's
@@ -37,6 +38,10 @@ class edge_t : public retirable_t {
 
   [[nodiscard]] bool is(state_t bit) const noexcept {
     return (state.load(std::memory_order_acquire) & bit) != 0;
+  }
+  [[nodiscard]] bool needs_bytes() const noexcept {
+    return (state.load(std::memory_order_acquire) & (kTarget | kWatcher | kTakesParts | kClosed)) ==
+           0;
   }
   /// Stops new calls. True for the one caller that closed it.
   bool close() noexcept { return (state.fetch_or(kClosed) & kClosed) == 0; }

@@ -6,9 +6,12 @@
 // Writing and reading a vertex as its policy and handlers say. Hold no lock: these run user code.
 namespace tr::graph {
 
-/// `publish`, for a vertex that is not plain.
+/// `publish`, for a vertex that is not plain, or a value that is scattered.
 [[nodiscard]] status_t publish_managed(vertex_t& vertex, delivery_t& delivery,
                                        bytes_t caller) noexcept;
+
+/// Whether an edge that covers `vertex` would need a scattered value gathered.
+[[nodiscard]] bool needs_bytes(const vertex_t& vertex) noexcept;
 
 /// Stores a value and wakes watchers, but leaves delivering it to a propagate.
 /// Fails: no_such_field if the vertex keeps no value.

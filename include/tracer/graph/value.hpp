@@ -6,11 +6,17 @@
 #include <tracer/mem/ref_count.hpp>
 #include <tracer/wire/header.hpp>
 
-namespace tr::view {
-class rope_t;
-}
-
 namespace tr::graph {
+
+/// A payload that is not one run of bytes that the CPU may read.
+class scattered_t {
+ public:
+  /// Its first `size` bytes in host memory, copied there once; null if that fails.
+  virtual const std::byte* gather(std::size_t size) noexcept = 0;
+
+ protected:
+  ~scattered_t() = default;
+};
 
 /// What a publish stores and delivers: one TLV's payload, or a link to it, behind its own count in
 /// one block. It is immutable once another thread can see it.
@@ -44,11 +50,6 @@ class value_t {
   [[nodiscard]] static value_t* link(mem::block_source_t& source, bytes_t bytes,
                                      hook_t<> returned) noexcept;
 
-  /// A VALUE that shares a rope's one link, or has a copy of its several. Null without memory, or
-  /// if the CPU may not touch the bytes.
-  [[nodiscard]] static const value_t* of(mem::block_source_t& source,
-                                         const view::rope_t& rope) noexcept;
-
   /// Whether the caller has the only reference, and the block is one from `source` to fill again.
   [[nodiscard]] bool is_reusable(const mem::block_source_t& source) const noexcept {
     return source_ == &source && offset_ == mem::payload_offset<value_t>() && refs_.load() == 1;
@@ -62,7 +63,7 @@ class value_t {
   }
 
   [[nodiscard]] mut_bytes_t fill() noexcept {
-    return {const_cast<std::byte*>(payload().data()), header_.length};
+    return {const_cast<std::byte*>(address()), header_.length};
   }
 
   /// Becomes the TLV whose payload starts `skip` bytes into the present one.
@@ -72,11 +73,24 @@ class value_t {
   }
 
   [[nodiscard]] wire::header_t header() const noexcept { return header_; }
+  /// A scattered value is gathered first, and has no bytes if that fails.
   [[nodiscard]] bytes_t payload() const noexcept {
-    if (is_linked()) [[unlikely]] {
-      return {linked_bytes().data(), header_.length};
+    if (is_scattered()) [[unlikely]] {
+      return gather();
     }
-    return {reinterpret_cast<const std::byte*>(this) + offset_, header_.length};
+    return {address(), header_.length};
+  }
+  /// Where the payload is; null if it is scattered.
+  [[nodiscard]] const std::byte* address() const noexcept {
+    if (is_linked()) [[unlikely]] {
+      return linked_bytes().data();
+    }
+    return reinterpret_cast<const std::byte*>(this) + offset_;
+  }
+  /// Then it links to no address, and its owner's context is `scattered()`.
+  [[nodiscard]] bool is_scattered() const noexcept { return is_linked() && !linked_bytes().data(); }
+  [[nodiscard]] scattered_t& scattered() const noexcept {
+    return *static_cast<scattered_t*>(owner().ctx);
   }
   [[nodiscard]] mem::block_source_t& source() const noexcept { return *source_; }
   /// Whether it is all one block, of at most `bytes`, from a source that caches per thread.
@@ -126,6 +140,7 @@ class value_t {
   [[nodiscard]] bytes_t linked_bytes() const noexcept {
     return *reinterpret_cast<const bytes_t*>(this + 1);
   }
+  [[gnu::cold]] bytes_t gather() const noexcept;
   void unlink() const noexcept;
 
   value_t(mem::block_source_t& source, std::size_t offset, std::size_t size) noexcept

@@ -20,6 +20,10 @@ class mem_backend_t : public block_source_t {
   /// Around a transfer: where caches are not coherent, they are cleaned or invalidated here.
   virtual void before_io(bytes_t /*bytes*/, io_direction_t /*direction*/) noexcept {}
   virtual void after_io(bytes_t /*bytes*/, io_direction_t /*direction*/) noexcept {}
+  /// Copies DEVICE bytes to the host. False if it cannot.
+  [[nodiscard]] virtual bool copy_to_host(std::byte* /*to*/, bytes_t /*from*/) noexcept {
+    return false;
+  }
 
  protected:
   constexpr mem_backend_t() = default;
