@@ -14,7 +14,8 @@ using graph::entry_t;
 
 inline bool feed_t::fits_frame(const graph::value_t& value,
                                const graph::origin_t& origin) noexcept {
-  return value.payload().size() + origin.key().size() <= max_content_ ||
+  if (!value.payload().data()) return false;  // it is scattered, and could not be gathered
+  return value.header().length + origin.key().size() <= max_content_ ||
          (is_plain() && delivery_.frame(&value).size() <= peer_.max_frame);
 }
 
@@ -51,7 +52,7 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
 }
 
 void feed_t::emit(const entry_t& entry) noexcept {
-  const std::uint32_t charge = charge_of(entry.value->payload().size());
+  const std::uint32_t charge = charge_of(entry.value->header().length);
   credit_ -= charge;
   position_.charge += charge;
   ++sent_;

@@ -150,10 +150,10 @@ void reply_queue_t::complete(held_t& held, outcome_t outcome) noexcept {
 void reply_queue_t::transmit(const return_address_t& address, const outcome_t& outcome) noexcept {
   if (!peer_.link) return;
   fwd_builder_t reply(peer_.source, wire::op_t::reply, address.request_src, address.request_dst);
-  const std::size_t payload = outcome.result ? outcome.result->payload().size() : 0;
+  const std::size_t payload = outcome.result ? outcome.result->header().length : 0;
   const std::size_t size =
       reply.overhead() + 5 + wire::kMaxHeaderBytes + payload + address.timestamp.size();
-  const bool fits = payload == 0 || size <= peer_.max_frame;
+  const bool fits = payload == 0 || (size <= peer_.max_frame && outcome.result->payload().data());
   const status_t status = fits ? outcome.status : status_t::backpressure;
 
   const auto kind = failed(status) ? wire::reply_kind_t::error : wire::reply_kind_t::result;
