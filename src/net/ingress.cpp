@@ -39,7 +39,7 @@ void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
 }
 
 // True if `dst` is a subscription's seed, though that subscription may have ended.
-inline bool ingress_t::find_leg(bytes_t dst) noexcept {
+bool ingress_t::find_leg(bytes_t dst) noexcept {
   if (dst.size() == leg_seed_size_ &&
       std::ranges::equal(dst, std::span(leg_seed_).first(dst.size()))) {
     return true;

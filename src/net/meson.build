@@ -13,6 +13,7 @@ core_sources += files(
   'gather.cpp',
   'inbound_write.cpp',
   'ingress.cpp',
+  'ingress_apart.cpp',
   'inspection.cpp',
   'labels.cpp',
   'lane_positions.cpp',

@@ -19,6 +19,10 @@ struct reply_t {
 [[nodiscard]] inline graph::value_t* take_value(
     mem::block_source_t& source, const wire::tlv_t& tlv, graph::value_t* block,
     std::size_t threshold = config_t::kShareThresholdBytes) noexcept {
+  if (block && block->is_linked()) {  // the payload itself, which came apart from its frame
+    block->retain();
+    return block;
+  }
   const bytes_t body = tlv.body();
   if (!block || body.size() < threshold || !mem::is_aligned(body.data())) {
     return graph::value_t::copy(source, tlv.header.stripped(), body);

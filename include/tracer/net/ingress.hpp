@@ -14,7 +14,14 @@ class ingress_t {
   /// frame is dropped.
   void operator()(bytes_t frame, graph::value_t* block) noexcept;
 
+  /// The same for a frame whose `payload`, a linked value, came apart from its `ends`: the lead, of
+  /// `lead_size` bytes, and the tail. A delivery or an answer keeps it as it is. False without
+  /// memory.
+  [[nodiscard]] bool take_apart(mut_bytes_t ends, std::size_t lead_size,
+                                graph::value_t& payload) noexcept;
+
  private:
+  bool take_hollow(bytes_t hollow, const std::byte* gap, graph::value_t& payload) noexcept;
   bool find_leg(bytes_t dst) noexcept;
   peer_t* find_mount(bytes_t dst) noexcept;
   void route(const wire::fwd_t& frame, graph::value_t* block) noexcept;
