@@ -11,6 +11,11 @@ if not get_option('spin_wait_safe').auto()
   trait_args += '-DTRACER_SPIN_WAIT_SAFE=@0@'.format(get_option('spin_wait_safe').enabled())
 endif
 
+parts = on_linux ? [] : get_option('parts')
+foreach part : parts
+  trait_args += '-DTRACER_@0@=true'.format(part.to_upper())
+endforeach
+
 core_only = get_option('core_only') or not on_linux
 if not core_only and not (get_option('reclaim') in ['auto', 'qsbr'] and get_option('guard') in ['auto', 'mutex'])
   error('libtracer.so is used from many threads, which needs -Dreclaim=qsbr and -Dguard=mutex. ' +

@@ -40,6 +40,14 @@ struct config_t {
   using size_classes_t = os::block_cache_t::size_classes_t;
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
+  /// The parts of the core that firmware may leave out.
+  static constexpr bool kHasVertexExtras = true;
+  static constexpr bool kRoutes = true;
+  static constexpr bool kReports = true;
+  static constexpr bool kHasDomain = true;
+  /// Whether the smaller of two ways is taken over the faster.
+  static constexpr bool kIsSmall = false;
+  static constexpr std::size_t kMaxKeyBytes = 1024;
   /// Whether the usual source keeps freed blocks per thread.
   static constexpr bool kCachesPerThread = true;
   static constexpr std::size_t kShareThresholdBytes = 4096;
