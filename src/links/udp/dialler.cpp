@@ -32,7 +32,7 @@ void dialler_t::close() noexcept {
 void dialler_t::on_round_end() noexcept { mem::destroy(context_.router.source(), this); }
 
 void dialler_t::describe_peer(net::peer_traits_t& traits) const noexcept {
-  traits.max_frame = kMaxDatagram;
+  traits.max_frame = kMaxFrame;
   traits.lossy = true;
   traits.group = is_group_;
 }

@@ -53,7 +53,8 @@ session_t* listener_t::admit(const route_t& route, bytes_t datagram,
   mem::block_source_t& source = context_.router.source();
   const std::optional<probe_t> probe = probe_t::parse(datagram, source);
   if (probe ? probe->is_answer || probe->kind != probe_t::kind_t::hello
-            : failed(wire::check_tree(datagram, source))) {
+            : failed(wire::check_tree(datagram.subspan(is_numbered(datagram) ? kNumberBytes : 0),
+                                      source))) {
     return nullptr;
   }
   if (!make_room()) {
@@ -106,7 +107,7 @@ result_t<net::peer_ref_t> listener_t::mount_peer(const route_t& route) noexcept 
   net::peer_traits_t traits(rights_);
   const os::message_t address = describe(address_t::of(&route.remote, route.remote_size));
   traits.address = address.text();
-  traits.max_frame = kMaxDatagram;
+  traits.max_frame = kMaxFrame;
   traits.lossy = true;
   traits.group = is_group_;
   return context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, traits);

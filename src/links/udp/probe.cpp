@@ -23,6 +23,7 @@ bool is_seed(std::string_view path) noexcept {
 }  // namespace
 
 std::optional<probe_t> probe_t::parse(bytes_t datagram, mem::block_source_t& source) noexcept {
+  if (is_numbered(datagram)) return std::nullopt;
   wire::reader_t children(wire::reader_t(datagram).next());
   children.next();
   const std::string_view dst = as_text(children.next().body());
@@ -36,6 +37,7 @@ std::optional<probe_t> probe_t::parse(bytes_t datagram, mem::block_source_t& sou
   std::from_chars(&seed[kSeedStart.size() + 1], seed.end(), probe.session, 16);
   const wire::tlv_t result = wire::reader_t(frame.rest).next();
   probe.is_refusal = is_answer && result && wire::read_error(result) == status_t::backpressure;
+  probe.is_plain = is_answer && result && !probe.is_refusal;
   return probe;
 }
 

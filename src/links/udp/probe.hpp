@@ -27,6 +27,7 @@ struct probe_t {
   std::uint64_t session;
   bool is_answer = false;
   bool is_refusal = false;  ///< an answer from a listener that is full
+  bool is_plain = false;    ///< an answer from a plain v1 node
 };
 
 }  // namespace tr::links::udp

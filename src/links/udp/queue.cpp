@@ -10,17 +10,18 @@ constexpr std::size_t kMaxSegmentBytes = 1452;
 
 }  // namespace
 
-bool queue_t::push(const net::frame_t& frame) noexcept {
+bool queue_t::push(bytes_t number, const net::frame_t& frame) noexcept {
   const bytes_t payload = frame.payload();
   const bool shares = payload.size() >= config_t::kShareThresholdBytes;
+  const std::size_t size = number.size() + frame.size();
   if (!frames_.reserve_more(1)) return false;
-  std::byte* to = batch_.extend(frame.size() - (shares ? payload.size() : 0));
+  std::byte* to = batch_.extend(size - (shares ? payload.size() : 0));
   if (!to) return false;
-  to = copy_bytes(to, frame.lead);
+  to = copy_bytes(copy_bytes(to, number), frame.lead);
   copy_bytes(shares ? to : copy_bytes(to, payload), frame.tail);
-  size_ += frame.size();
-  return frames_.push_back({static_cast<std::uint32_t>(frame.size()),
-                            static_cast<std::uint32_t>(frame.lead.size()),
+  size_ += size;
+  return frames_.push_back({static_cast<std::uint32_t>(size),
+                            static_cast<std::uint32_t>(number.size() + frame.lead.size()),
                             graph::value_ref_t::retain(shares ? frame.value : nullptr)});
 }
 

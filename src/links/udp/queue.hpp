@@ -21,7 +21,7 @@ class queue_t {
   }
 
   /// False, changing nothing, without memory.
-  [[nodiscard]] bool push(const net::frame_t& frame) noexcept;
+  [[nodiscard]] bool push(bytes_t number, const net::frame_t& frame) noexcept;
   /// Hands the first `count` frames to the kernel, or as many as it takes. Returns an errno.
   [[nodiscard]] int send(const route_t& route, std::size_t count) noexcept;
   /// Drops what is left, and gives the memory back.

@@ -36,6 +36,7 @@ session_t* session_t::open(context_t& context, session_owner_t& owner, const rou
   errno = ENOMEM;
   if (!session) return nullptr;
   session->number_ = number | 1;
+  session->last_received_ = first_number(session->number_);
   session->superseded_ = superseded;
   return session;
 }
@@ -68,9 +69,10 @@ void session_t::receive(bundle_t& bundle) noexcept {
     if (const auto probe = probe_t::parse(datagram, context_.router.source())) [[unlikely]] {
       ingress.reset();
       if (!on_probe(*probe)) return;
-    } else if (peer_ && (verified_ || admits(datagram))) {
+    } else if (const bytes_t frame = unwrap(datagram);
+               !frame.empty() && peer_ && (verified_ || admits(frame))) {
       if (!ingress) ingress.emplace(*peer_, context_.loop.round_start());
-      (*ingress)(datagram, nullptr);
+      (*ingress)(frame, nullptr);
     }
   }
   if (!closed_ && is_rationed() && is_holding_back() &&
@@ -79,19 +81,24 @@ void session_t::receive(bundle_t& bundle) noexcept {
   }
 }
 
-bool session_t::admits(bytes_t datagram) noexcept {
-  wire::fwd_t frame;
-  const bool is_request = frame.parse(datagram, context_.router.source());
-  if (role_ != role_t::listener) {
-    return role_ == role_t::group_member && is_request && frame.op == wire::op_t::write &&
-           !frame.field;
+bytes_t session_t::unwrap(bytes_t datagram) noexcept {
+  constexpr std::uint64_t kLongestGap = kNumberStep << 32U;
+  if (!is_numbered(datagram)) return datagram;
+  const auto number = wire::load<std::uint64_t>(datagram.data());
+  if (number > last_received_ && number - last_received_ < kLongestGap) {
+    last_received_ = number;
+    return datagram.subspan(kNumberBytes);
   }
-  // A Tracer node that has not said hello believes in an earlier session. It is told first.
-  if (is_request && last_probe_ == 0 &&
-      net::seed_t::parse(wire::last_segment(frame.src)).kind != net::seed_t::kind_t::none) {
-    probe();
-  }
-  return true;
+  // A Tracer node that has not said hello believes in an earlier session, and is told.
+  if (is_rationed() && last_probe_ == 0) probe();
+  return {};
+}
+
+bool session_t::admits(bytes_t frame) noexcept {
+  if (role_ != role_t::group_member) return role_ == role_t::listener;
+  wire::fwd_t request;
+  return request.parse(frame, context_.router.source()) && request.op == wire::op_t::write &&
+         !request.field;
 }
 
 bool session_t::on_probe(const probe_t& probe) noexcept {
@@ -120,7 +127,8 @@ bool session_t::on_probe(const probe_t& probe) noexcept {
     close("the peer restarted, or had given this node up");
     return false;
   }
-  peer_number_ = probe.session;
+  if (std::exchange(peer_number_, probe.session) != probe.session && role_ != role_t::group_member)
+    start_numbering();
   // The challenge goes first, so that its answer is ahead of the dialler's first request.
   if (is_rationed()) this->probe();
   send_now({probe.kind, probe.session, /*is_answer=*/true});
@@ -132,6 +140,12 @@ void session_t::on_answer(const probe_t& answer) noexcept {
     close("it has its limit of peers");
     return;
   }
+  if (answer.is_plain && peer_number_ != 0) {
+    close("a plain v1 node has taken the peer's place");
+    return;
+  }
+  // A Tracer listener's challenge was lost or is late. The next hello brings another.
+  if (!answer.is_plain && peer_number_ == 0 && role_ == role_t::dialler) return;
   silence_ = 0;
   if (std::exchange(verified_, true)) return;
   if (role_ == role_t::listener) end_rationing();

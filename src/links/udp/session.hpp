@@ -33,6 +33,9 @@ class session_owner_t {
 /// Each end probes the other with a random number. The answer shows that the address is the
 /// sender's own and that it is still there; another number shows that it has restarted. Until the
 /// first answer, the session is congested and sends at most three times what it has received.
+///
+/// Frames for a Tracer node are numbered on from its probes' number. It drops those that are late,
+/// repeated or meant for another session, so nothing that crosses the link is done twice.
 class session_t final : public net::link_t,
                         public os::watch_t,
                         public mem::list_node_t<>,
@@ -75,9 +78,17 @@ class session_t final : public net::link_t,
   /// What a datagram takes on an IPv4 network.
   static constexpr std::size_t cost_of(std::size_t datagram) noexcept { return datagram + 28; }
 
+  static constexpr std::uint64_t kNumberStep = 0x100;
+  /// Never 0, and too far from the top to wrap.
+  static constexpr std::uint64_t first_number(std::uint64_t session) noexcept {
+    return ((session >> 10U) | 1U) * kNumberStep;
+  }
+
   void on_timer() noexcept override;
   void on_round_end() noexcept override;
-  [[nodiscard]] bool admits(bytes_t datagram) noexcept;
+  /// The frame in a datagram; nothing if it is to be dropped.
+  [[nodiscard]] bytes_t unwrap(bytes_t datagram) noexcept;
+  [[nodiscard]] bool admits(bytes_t frame) noexcept;
   /// False if it belongs to the session that follows this one.
   [[nodiscard]] bool on_probe(const probe_t& probe) noexcept;
   void on_answer(const probe_t& answer) noexcept;
@@ -86,6 +97,7 @@ class session_t final : public net::link_t,
     return role_ == role_t::listener && !verified_;
   }
 
+  void start_numbering() noexcept;
   void earn(std::size_t datagram) noexcept;
   void send_now(const probe_t& probe) noexcept;
   void end_rationing() noexcept;
@@ -105,6 +117,7 @@ class session_t final : public net::link_t,
   std::uint64_t number_ = 0;
   std::uint64_t peer_number_ = 0;  ///< 0 for a plain v1 node, which sends no probes
   std::uint64_t superseded_ = 0;
+  std::uint64_t last_received_ = 0;
   std::int64_t silence_ = 0;
   std::int64_t held_for_ = 0;
   std::int64_t last_probe_ = 0;
@@ -114,6 +127,7 @@ class session_t final : public net::link_t,
   // Under the peer's guard.
   queue_t queue_;
   pace_t pace_;
+  std::uint64_t last_sent_ = 0;  ///< 0 while frames are not numbered
   std::size_t ration_ = 0;
   std::uint64_t accepted_ = 0;
   std::uint64_t written_ = 0;

@@ -24,13 +24,15 @@ bool is_passing(int error) noexcept {
 }  // namespace
 
 void session_t::send(const net::frame_t& frame) noexcept {
-  accepted_ += frame.size();
+  const std::uint64_t stamp = last_sent_ != 0 ? last_sent_ += kNumberStep : 0;
+  const bytes_t number = stamp != 0 ? std::as_bytes(std::span(&stamp, 1)) : bytes_t();
+  accepted_ += number.size() + frame.size();
   if (pace_ == pace_t::broken) [[unlikely]] {
     return;
   }
-  if (frame.size() > kMaxDatagram) [[unlikely]] {
+  if (frame.size() > kMaxFrame) [[unlikely]] {
     abort("a frame for it does not fit in a datagram");
-  } else if (!queue_.push(frame)) [[unlikely]] {
+  } else if (!queue_.push(number, frame)) [[unlikely]] {
     abort(net::kOutOfMemory);
   } else if (pace_ == pace_t::rationed) {
     send_ration();
@@ -72,6 +74,16 @@ void session_t::write_out(std::size_t count) noexcept {
     congested_ = true;
     context_.loop.schedule(*this, os::now() + kRetryWhenFull);
   }
+}
+
+void session_t::start_numbering() noexcept {
+  const auto start = [&] { last_sent_ = first_number(peer_number_); };
+  if (!peer_) {
+    start();
+    return;
+  }
+  const mem::guard_scope_t lock(peer_->guard);
+  start();
 }
 
 void session_t::earn(std::size_t datagram) noexcept {

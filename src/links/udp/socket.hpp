@@ -12,6 +12,13 @@ namespace tr::links::udp {
 
 /// What IPv4 carries. IPv6 would take 20 bytes more, but a name may lead to either.
 inline constexpr std::size_t kMaxDatagram = 65507;
+/// Between Tracer nodes a frame follows its number, a u64 whose first byte, unlike a TLV's, is 0.
+inline constexpr std::size_t kNumberBytes = 8;
+inline constexpr std::size_t kMaxFrame = kMaxDatagram - kNumberBytes;
+
+inline bool is_numbered(bytes_t datagram) noexcept {
+  return datagram.size() > kNumberBytes && datagram[0] == std::byte{};
+}
 
 /// Where a datagram came from, and the address that it was sent to, which an answer must come from.
 /// It has no padding, so its bytes are a key.

@@ -4,7 +4,7 @@
 namespace tr::test::udp {
 namespace {
 
-constexpr std::size_t kDatagram = 65507;
+constexpr std::size_t kDatagram = 65499;
 
 struct limited_node_t {
   explicit limited_node_t(std::uint32_t max_peers) {
@@ -70,11 +70,11 @@ TEST(a_write_too_large_for_a_datagram_is_refused_with_both_sizes) {
   assert_status(tracer_publish(client.vertex("/far/x"), large.data(), large.size()),
                 TRACER_TOO_LARGE);
   assert_error_has("70000");
-  assert_error_has("65507");
+  assert_error_has("65499");
   assert_status(tracer_write(client.vertex("/far/x"), large.data(), large.size(), kDeadlineNs),
                 TRACER_TOO_LARGE);
   assert_error_has("70000");
-  assert_error_has("65507");
+  assert_error_has("65499");
 
   std::size_t size = kDatagram;
   while (tracer_publish(client.vertex("/far/x"), large.data(), size) == TRACER_TOO_LARGE) --size;
