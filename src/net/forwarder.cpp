@@ -34,6 +34,16 @@ bool is_subscribe(const wire::fwd_t& frame) noexcept {
   return frame.op == op_t::write && frame.field && frame.argument.is(type_t::subscriber);
 }
 
+// A consumer's way to end its subscription on a plain v1 node. Its `src` grows as a request's does,
+// so it can name no route but its sender's own.
+bool is_eviction(const wire::fwd_t& frame) noexcept {
+  return frame.op == op_t::reply && !frame.rest.empty() &&
+         seed_at_end(frame.dst) == seed_t::kind_t::none && ends_in_subscription(frame.src) &&
+         frame.argument.number<std::uint8_t>() ==
+             static_cast<std::uint8_t>(wire::reply_kind_t::error) &&
+         wire::read_error(wire::reader_t(frame.rest).next()) == status_t::invalid_path;
+}
+
 // The children after `src`. We issue no bound paths, so a request for one loses its list here.
 bytes_t later_children(const wire::fwd_t& frame) noexcept {
   const bytes_t body = frame.frame.body();
@@ -66,6 +76,7 @@ void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexc
     from_.replies.send(return_address_t::of(frame), outcome_of(grant, from_.source));
     return;
   }
+  if (frame.op == op_t::reply) from_.awaits.on_reply(frame.dst);
   status_t status = authorise(frame);
   if (!failed(status)) status = relay(frame, block);
   if (!failed(status) || frame.op == op_t::reply) return;
@@ -82,6 +93,10 @@ status_t forwarder_t::authorise(const wire::fwd_t& frame) const noexcept {
   if (to_.kind == peer_t::kind_t::bus) {
     const bool may_know = from_.rights != rights_t::none || frame.src.empty();
     return may_know ? status_t::invalid_path : status_t::denied;
+  }
+  if (to_.group &&
+      (to_.is_below_bus() || frame.op != op_t::write || frame.field || !frame.src.empty())) {
+    return status_t::denied;  // nobody would answer
   }
   if (is_answer) return status_t::ok;
   // A member knows nothing of a gateway's ACLs, so its mount would be a way round them.
@@ -104,11 +119,17 @@ bool forwarder_t::is_asked_for(const wire::fwd_t& frame) const noexcept {
 // An error in a reply can end a subscription, which is not for just anyone to do.
 bool forwarder_t::may_reply(const wire::fwd_t& reply) const noexcept {
   return from_.rights == rights_t::admin || ends_in_secret(reply.dst) ||
-         from_.passes.admits_replies_to(to_);
+         from_.passes.admits_replies_to(to_) ||
+         (from_.passes.admits_evictions_at(to_) && is_eviction(reply));
 }
 
 bool forwarder_t::issue_passes(const wire::fwd_t& frame, bytes_t route_back) noexcept {
-  if (frame.op == op_t::reply || to_.rights == rights_t::admin || frame.src.empty()) return true;
+  if (to_.rights == rights_t::admin) return true;
+  if (frame.op == op_t::reply) {
+    return !frame.rest.empty() || !ends_in_subscription(frame.dst) ||
+           passes_t::issue_for_evictions(to_, from_);
+  }
+  if (frame.src.empty()) return true;
   if (is_subscribe(frame) && to_.rights < rights_t::write && !ends_in_subscription(frame.src) &&
       !passes_t::issue(to_, from_, route_back)) {
     return false;
@@ -134,8 +155,10 @@ rights_t forwarder_t::rights_needed(const wire::fwd_t& frame) const noexcept {
     const bytes_t target = wire::find_child(frame.argument, type_t::path).body();
     return target.empty() || seed_t::is_one_segment(target) ? rights_t::read : rights_t::admin;
   }
-  // A Tracer node lets such a request touch only the subscription with the very same route.
-  return ends_in_subscription(frame.src) && !is_subscribe(frame) ? rights_t::read : rights_t::admin;
+  // A plain node refuses SETTINGS, and a Tracer node applies them only to the subscription with the
+  // very same route.
+  return ends_in_subscription(frame.src) && frame.argument.is(type_t::settings) ? rights_t::read
+                                                                                : rights_t::admin;
 }
 
 // What Tracer nodes send is paced by credit, which many flows on one link can add up past its
@@ -148,7 +171,8 @@ bool forwarder_t::has_room(const wire::fwd_t& frame) const noexcept {
 }
 
 status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noexcept {
-  const bytes_t arrival = frame.op == op_t::reply ? bytes_t() : from_.mount->key();
+  const bytes_t arrival =
+      frame.op == op_t::reply && !is_eviction(frame) ? bytes_t() : from_.mount->key();
   const std::size_t src_size = arrival.size() + frame.src.size();
   if (src_size > kMaxRouteBytes) return status_t::invalid_path;
   if (!to_.link) return status_t::link_down;
@@ -163,6 +187,8 @@ status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noe
   src = header_t::of(type_t::path, src_size).write(src);
   copy_bytes(copy_bytes(src, arrival), frame.src);
   if (!issue_passes(frame, {src, src_size})) return status_t::backpressure;
+
+  const auto src_offset = static_cast<std::size_t>(src - lead.bytes().data());
 
   // The timestamp is kept, and the CRC, which was checked, is dropped.
   const bytes_t later = later_children(frame);
@@ -189,6 +215,10 @@ status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noe
   out.lead = lead.bytes().subspan(unused);
 
   if (!has_room(frame)) return status_t::backpressure;
+  if (frame.op == op_t::await && !frame.src.empty() &&
+      !relayed_awaits_t::add(from_, to_, lead.bytes().subspan(src_offset, src_size), frame.dst)) {
+    return status_t::backpressure;
+  }
   const mem::guard_scope_t lock(to_.guard);
   to_.link->send(out);
   return status_t::ok;

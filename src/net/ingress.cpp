@@ -22,6 +22,18 @@ bool is_domain_read(const wire::fwd_t& frame) noexcept {
          (seed.kind == kind_t::request || seed.kind == kind_t::own_value);
 }
 
+bool is_numbered(const peer_t& peer, const wire::fwd_t& frame, const seed_t& seed) noexcept {
+  return seed.position != 0 && peer.lossy && seed_t::is_one_segment(frame.src);
+}
+
+// Of a write that is to be passed on, where its position will mean nothing.
+bool is_late_or_repeated(peer_t& peer, const wire::fwd_t& frame) noexcept {
+  if (!peer.lossy || frame.op != op_t::write) return false;
+  const seed_t seed = seed_t::of_whole(frame.src);
+  return is_numbered(peer, frame, seed) &&
+         !peer.lane_positions.advance(seed, peer.router.limits().max_per_peer);
+}
+
 }  // namespace
 
 void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
@@ -68,7 +80,7 @@ void ingress_t::route(const wire::fwd_t& frame, graph::value_t* block) noexcept 
   if (mount && peer_.is_member() && is_domain_read(frame)) {
     peer_.replies.send(return_address_t::of(frame), {.status = status_t::not_found});
   } else if (mount && forwarder_t(peer_, *mount).leads_through(frame)) {
-    forwarder_t(peer_, *mount).forward(frame, block);
+    if (!is_late_or_repeated(peer_, frame)) forwarder_t(peer_, *mount).forward(frame, block);
   } else if (frame.op == op_t::reply) {
     on_reply(frame, block);
   } else if (frame.op == op_t::read && !frame.field && find_leg(frame.dst)) {
@@ -90,7 +102,7 @@ void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
     inbound_write_t::on_probe(peer_, frame);
     return;
   }
-  if (seed.position != 0 && peer_.lossy && seed_t::is_one_segment(frame.src)) {
+  if (is_numbered(peer_, frame, seed)) {
     peer_.gap = peer_.lane_positions.advance(seed, peer_.router.limits().max_per_peer);
     if (peer_.gap) terminus_t(peer_, frame, block, now_).serve();
     peer_.gap.reset();
@@ -111,7 +123,8 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   const seed_t seed = seed_t::of_whole(frame.dst);
   const wire::tlv_t result = wire::reader_t(frame.rest).next();
   const bool succeeded = *kind == static_cast<std::uint8_t>(wire::reply_kind_t::result);
-  const reply_t reply{seed, succeeded ? status_t::ok : wire::read_error(result), result, block};
+  const reply_t reply{seed, frame.src, succeeded ? status_t::ok : wire::read_error(result), result,
+                      block};
   if (seed.kind == kind_t::none) {
     if (reply.status == status_t::invalid_path) feed_t::evict(peer_, frame.src);
     return;

@@ -1,16 +1,13 @@
 #include <tracer/net/fwd_builder.hpp>
 #include <tracer/net/router.hpp>
 
-// A leg's dealings with its producer: subscribing, credit, the lease, and unsubscribing.
+// A leg's dealings with its producer: subscribing, credit and the lease.
 namespace tr::net {
 namespace {
 
 using wire::level_t;
 using wire::op_t;
 using kind_t = seed_t::kind_t;
-
-// A plain node answers alike for a free slot and for one past its last.
-constexpr std::uint16_t kMaxSearchMisses = 256;
 
 terms_t terms_of(const subscription_t& subscription, const limits_t& limits) noexcept {
   const std::size_t asked = subscription.backlog_limit();
@@ -54,15 +51,15 @@ leg_t* leg_t::open(subscription_t& subscription, peer_t& peer, bytes_t prefix,
   return leg;
 }
 
-/// Sends a request to `:subscribers[]`, or to our slot, with the payload that `write` makes.
-template <class Write>
-void leg_t::send(op_t op, bool to_slot, Write write) noexcept {
+fwd_builder_t leg_t::request(op_t op, bool to_slot, const seed_path_t& from) const noexcept {
   const level_t level{kSubscribersField,
                       to_slot ? level_t::mode_t::indexed : level_t::mode_t::append, slot_};
-  fwd_builder_t request(peer_->source, op, key(), seed(kind_t::subscription).bytes(), {&level, 1});
-  write(request.children());
+  return {peer_->source, op, key(), from.bytes(), {&level, 1}};
+}
+
+void leg_t::send(fwd_builder_t&& frame) noexcept {
   const mem::guard_scope_t lock(peer_->guard);
-  request.send(*peer_->link);
+  frame.send(*peer_->link);
 }
 
 bool leg_t::is_expecting() const noexcept {
@@ -118,8 +115,9 @@ void leg_t::ask() noexcept {
   period_ = 0;
   const bool is_for_domain = prefix_size_ == 0;
   const seed_path_t target = seed(kind_t::subscription);
-  send(op_t::write, false,
-       [&](wire::writer_t& out) { terms_.write(out, is_for_domain ? bytes_t() : target.bytes()); });
+  fwd_builder_t frame = request(op_t::write, false, target);
+  terms_.write(frame.children(), is_for_domain ? bytes_t() : target.bytes());
+  send(std::move(frame));
   if (!is_for_domain) wait(check_period(peer_->lossy));
 }
 
@@ -136,19 +134,20 @@ void leg_t::ask_again() noexcept {
 
 void leg_t::on_reply(const reply_t& reply) noexcept {
   if (reply.to.kind == kind_t::probe) {
-    // It overtook our request, so that was lost.
+    // It overtook our request, so that was lost, or its answer was. On a lossy link the next
+    // replaces it, and can then be cancelled.
     if (state_ != state_t::asked) return;
-    if (subscription_) {
+    if (subscription_ || peer_->lossy) {
       ask_again();
     } else {
       remove();
     }
+  } else if (state_ == state_t::leaving || state_ == state_t::searching) {
+    on_reply_while_leaving(reply);
   } else if (reply.to.kind != kind_t::subscription) {
-    return;
+    if (state_ == state_t::live && plain_) on_slots_listed(reply);
   } else if (state_ == state_t::asked) {
     on_answer(reply);
-  } else if (state_ == state_t::searching) {
-    on_slot_read(reply);
   } else if (state_ == state_t::live && failed(reply.status)) {
     on_broken();
   } else if (state_ == state_t::live) {
@@ -160,6 +159,7 @@ void leg_t::on_reply(const reply_t& reply) noexcept {
 void leg_t::on_answer(const reply_t& reply) noexcept {
   const std::optional<grant_t> grant = grant_t::read(reply.result);
   plain_ = !grant;
+  forwarded_ = !same_bytes(reply.from, key());
   slot_ = grant ? grant->slot : 0;
   set_state(failed(reply.status) ? state_t::refused : state_t::live);
   period_ = 0;
@@ -177,12 +177,30 @@ void leg_t::on_answer(const reply_t& reply) noexcept {
       wait(std::clamp(grant->renew_ms * kMillisecond, kLease / 100, kLease / 4));
     grant_at_ = (window_ + 3) / 4;
     if (received_.charge >= grant_at_) grant_when_there_is_room();
+  } else if (is_unvouched()) {
+    wait(check_period(false));
+  }
+}
+
+bool leg_t::is_ours(const wire::tlv_t& subscriber) const noexcept {
+  return same_bytes(wire::find_child(subscriber, wire::type_t::path).body(),
+                    seed(kind_t::subscription).bytes());
+}
+
+// A plain node has no lease to renew, so its slots are read to see that it has not restarted.
+void leg_t::on_slots_listed(const reply_t& reply) noexcept {
+  for (wire::reader_t records(reply.result); const wire::tlv_t record = records.next();) {
+    if (is_ours(record)) return;
+  }
+  if (reply.result.is(wire::type_t::point) || reply.status == status_t::not_found ||
+      reply.status == status_t::invalid_path || reply.status == status_t::link_down) {
+    on_broken();
   }
 }
 
 // The route failed further on, or the producer no longer knows us.
 void leg_t::on_broken() noexcept {
-  send_clear();
+  send_cancel();
   subscription_->resumed = true;
   report(status_t::link_down);
   ask_again();
@@ -203,11 +221,7 @@ void leg_t::grant_when_there_is_room() noexcept {
 }
 
 // A total, so that one which is lost is made good by the next.
-void leg_t::send_grant() noexcept {
-  send(op_t::write, true, [&](wire::writer_t& out) {
-    out.nest(wire::type_t::settings, [&] { out.pair(key::kConsumed, granted_); });
-  });
-}
+void leg_t::send_grant() noexcept { tell_slot(key::kConsumed, granted_); }
 
 instant_t leg_t::service(instant_t now, bool& wants_room) noexcept {
   if (starved_) grant_when_there_is_room();
@@ -221,6 +235,10 @@ instant_t leg_t::service(instant_t now, bool& wants_room) noexcept {
 void leg_t::on_timer() noexcept {
   if (state_ == state_t::refused) {
     ask_again();
+  } else if (state_ == state_t::leaving || state_ == state_t::searching) {
+    try_leaving_again();
+  } else if (state_ == state_t::live && plain_) {
+    send(request(op_t::read, false, seed(kind_t::request)));
   } else if (state_ == state_t::live && ++unanswered_renewals_ * period_ > kLease) {
     on_broken();
   } else if (state_ == state_t::live) {
@@ -230,44 +248,6 @@ void leg_t::on_timer() noexcept {
     if (!peer_->link->is_congested())
       send_probe(*peer_->link, peer_->source, key(), seed(kind_t::probe));
   }
-}
-
-void leg_t::cancel() noexcept {
-  std::exchange(subscription_, nullptr)->legs.remove(*this);
-  if (state_ != state_t::asked) withdraw();
-}
-
-void leg_t::withdraw() noexcept {
-  peer_->parked_legs.remove(*this);
-  if (state_ == state_t::live && plain_) {
-    set_state(state_t::searching);
-    read_slot();
-    return;
-  }
-  if (state_ == state_t::live) send_clear();
-  remove();
-}
-
-// A plain node does not say which slot it chose, so each is read until our own record turns up.
-void leg_t::read_slot() noexcept {
-  send(op_t::read, true, [](wire::writer_t&) {});
-}
-
-void leg_t::on_slot_read(const reply_t& reply) noexcept {
-  const wire::tlv_t target = wire::find_child(reply.result, wire::type_t::path);
-  const bool is_ours = same_bytes(target.body(), seed(kind_t::subscription).bytes());
-  if (is_ours) send_clear();
-  search_misses_ = failed(reply.status) ? search_misses_ + 1 : 0;
-  if (is_ours || search_misses_ == kMaxSearchMisses || slot_++ == UINT16_MAX) {
-    remove();
-  } else {
-    read_slot();
-  }
-}
-
-void leg_t::send_clear() noexcept {
-  if (plain_ && state_ != state_t::searching) return;
-  send(op_t::write, true, [](wire::writer_t& out) { out.raw(kEmptyStatus); });
 }
 
 void leg_t::on_link_down() noexcept {
@@ -291,6 +271,7 @@ void leg_t::on_link_down() noexcept {
 void leg_t::remove() noexcept {
   if (subscription_) std::exchange(subscription_, nullptr)->legs.remove(*this);
   set_state(state_t::idle);
+  period_ = 0;
   peer_->parked_legs.remove(*this);
   peer_->legs.remove(*this);
   peer_->router.delist(*this);

@@ -19,6 +19,7 @@ status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   if (delivery.size + peer_.strip_mount(path).size() + kOverhead > peer_.max_frame) {
     return status_t::too_large;
   }
+  if (peer_.group && peer_.is_below_bus()) return status_t::denied;
   const mem::guard_scope_t lock(peer_.guard);
   if (ended_) return status_t::link_down;
   const graph::entry_t entry = graph::entry_t::of(delivery, path);

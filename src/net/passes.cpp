@@ -4,9 +4,9 @@ namespace tr::net {
 namespace {
 
 // No route starts with a zero, so this is none.
-std::array<std::byte, 5> reply_key(const peer_t& sponsor) noexcept {
-  std::array<std::byte, 5> key{};
-  wire::store(&key[1], sponsor.connection);
+std::array<std::byte, 6> reply_key(const peer_t& sponsor, bool evicts = false) noexcept {
+  std::array<std::byte, 6> key{std::byte{}, static_cast<std::byte>(evicts)};
+  wire::store(&key[2], sponsor.connection);
   return key;
 }
 
@@ -18,6 +18,14 @@ bool passes_t::issue_for_replies(peer_t& holder, peer_t& sponsor) noexcept {
 
 bool passes_t::admits_replies_to(const peer_t& sponsor) const noexcept {
   return admits(reply_key(sponsor));
+}
+
+bool passes_t::issue_for_evictions(peer_t& holder, peer_t& sponsor) noexcept {
+  return issue(holder, sponsor, reply_key(sponsor, true));
+}
+
+bool passes_t::admits_evictions_at(const peer_t& sponsor) const noexcept {
+  return admits(reply_key(sponsor, true));
 }
 
 bool passes_t::issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept {

@@ -56,6 +56,7 @@ status_t request_t::enter(peer_t& peer, question_t question) noexcept {
   constexpr std::size_t kOverhead = 6 + 5 + 4 + 4 + 6 + 24 + 12;
   peer_ = peer_ref_t::retain(&peer);
   question_ = std::move(question);
+  if (peer.group) return status_t::denied;
   if (peer.state != peer_t::state_t::up && peer.state != peer_t::state_t::pending) {
     return status_t::link_down;
   }

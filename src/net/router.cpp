@@ -167,6 +167,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
   const bool gone = state == state_t::gone;
   const bool is_news = gone || peer.state == state_t::up;
   passes_t::revoke_all(peer);
+  relayed_awaits_t::end_all(peer);
   forget_swollen([&](const peer_t* other) { return other == &peer; });
   for (feed_t& feed : peer.feeds) feed.cancel(/*link_broke=*/true);
   stand_in_t::dismiss(peer);

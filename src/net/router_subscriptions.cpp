@@ -27,6 +27,7 @@ status_t router_t::subscribe(subscription_t& subscription, bytes_t key) noexcept
 status_t router_t::open_legs(subscription_t& subscription, bytes_t key) noexcept {
   if (peer_t* peer = longest_mount(key)) {
     if (peer->kind == peer_t::kind_t::bus) return status_t::invalid_path;
+    if (peer->group) return status_t::denied;
     const bytes_t mount = peer->mount->key();
     return leg_t::open(subscription, *peer, mount, key.subspan(mount.size()))
                ? status_t::ok

@@ -133,7 +133,7 @@ terminus_t::answer_t terminus_t::write_slot(std::uint16_t slot) noexcept {
   // A Tracer consumer speaks only for the subscription with its very own route.
   if (seed_.kind == seed_t::kind_t::subscription) {
     if (!feed || !feed->delivers_to(peer_, request_.src)) return refuse(status_t::not_found);
-    if (clears) {
+    if (wire::find_number<std::uint8_t>(payload, key::kCancel)) {
       feed->cancel();
       return outcome_t{};
     }

@@ -73,6 +73,25 @@ TEST(a_reader_changes_no_field_through_the_node) {
   server.expect_nothing_pending();
 }
 
+TEST(a_reader_ends_only_its_own_subscription_on_a_plain_node) {
+  auto& [node, listener, server, first, second] = own<crossing_t>();
+  for (peer_t* client : {&first, &second}) {
+    client->send(subscribe_to("/far/t", "/~s1"));
+    const std::string route = path_text(split(split(server.receive()).at(0).body).at(3).body);
+    server.send(result(route, "/t"));
+    assert_receives(*client, result("/~s1", "/t"));
+  }
+  second.send(request(kWrite, "/far/t", "/~s1", tlv(kStatus, 0, ""), field("subscribers", 0)));
+  assert_receives(second, refusal("/~s1", "/far/t", TRACER_DENIED));
+  second.send(refusal("/far/t", "/in/p0/~s1", TRACER_INVALID_PATH));
+  assert_receives(server, refusal("/t", "/in/p1/in/p0/~s1", TRACER_INVALID_PATH));
+  second.send(refusal("/far/t", "/~s1", TRACER_INVALID_PATH));
+  assert_receives(server, refusal("/t", "/in/p1/~s1", TRACER_INVALID_PATH));
+  second.send(refusal("/in/p0/t", "/~s1", TRACER_INVALID_PATH));
+  second.expect_nothing_pending();
+  first.expect_nothing_pending();
+}
+
 // An error in a reply ends a subscription, so a reply is a way to change something.
 TEST(a_readers_reply_reaches_only_a_node_that_asked_it_something) {
   auto& [node, listener, server, first, second] = own<crossing_t>();
@@ -107,6 +126,11 @@ TEST(a_node_subscribes_to_a_plain_server_through_a_forwarder) {
   server.serve_until([&] { return server.subscriptions("/t") == 1; });
   server.write("/t", value("one"));
   assert_true(take(sub).bytes == "one");
+  // As after a restart too quick for the forwarder's link to show.
+  server.vertices["/t"].slots.clear();
+  server.serve_until([&] { return server.subscriptions("/t") == 1; });
+  server.write("/t", value("two"));
+  assert_int_equal(take(sub).flags, TRACER_SAMPLE_RESUMED);
   near.unsubscribe(sub);
   server.serve_until([&] { return server.subscriptions("/t") == 0; });
 }

@@ -87,7 +87,21 @@ plain_server_t::request_t plain_server_t::parse(const std::string& frame) {
   return parsed;
 }
 
+bool plain_server_t::evict(const std::string& frame) {
+  const std::vector<parts_t> children = split(split(frame).at(0).body);
+  if (children.at(0).whole.back() != kReply) return false;
+  const std::string route = path_text(children.at(2).body);
+  assert_true(frame == refusal(path_text(children.at(1).body), route, TRACER_INVALID_PATH));
+  for (auto& [path, vertex] : vertices) {
+    for (auto& slot : vertex.slots) {
+      if (slot && slot->route == route) slot.reset();
+    }
+  }
+  return true;
+}
+
 void plain_server_t::serve(const std::string& frame) {
+  if (evict(frame)) return;
   const request_t asked = parse(frame);
   const auto found = vertices.find(asked.dst);
   const int status = found == vertices.end() ? TRACER_NOT_FOUND : found->second.refuses_with;

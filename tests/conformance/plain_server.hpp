@@ -66,6 +66,8 @@ class plain_server_t {
   };
 
   static request_t parse(const std::string& frame);
+  /// True if the frame is a reply, which ends the subscriptions on the route that it refuses.
+  bool evict(const std::string& frame);
   void serve(const std::string& frame);
   /// The reply, or nothing if none is due yet.
   std::string run(const request_t& request, vertex_t& vertex);

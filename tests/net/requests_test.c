@@ -93,6 +93,19 @@ RULE(a_request_over_a_dead_link_further_on_fails_at_once) {
   REFUSED(TRACER_LINK_DOWN, over("/x"), tracer_flush(line.near, PATIENCE));
 }
 
+RULE(an_endless_await_ends_when_a_link_further_on_breaks) {
+  LAY();
+  OK(put(open_vertex(line.far, "/x", 0), 1));
+  tracer_vertex_t* remote = open_vertex(line.near, over("/x"), 0);
+  answers_t* answers = NEW(answers_t);
+  for (int at = 0; at < 2; ++at)
+    OK(tracer_await_async(remote, TRACER_FOREVER, count_answer, answers));
+  assert_int_equal(stored(remote), 1);
+  OK(tracer_unmount(line.nodes[line.forwarders], "/far"));
+  assert_true(reach(&answers->calls, 2));
+  EXPECT(TRACER_LINK_DOWN, answers->status);
+}
+
 RULE(remote_calls_refuse_a_local_vertex_and_a_value_past_the_frame) {
   LAY(.near = NODE_OPTIONS(.max_frame = KIB));
   REFUSED(TRACER_INVALID_ARGUMENT, "not under a mount",
@@ -150,6 +163,7 @@ RUN(AT_ANY_DISTANCE(a_write_is_stored_and_read_back),
     ACROSS(closing_answers_the_calls_that_are_open, 1),
     ACROSS(a_request_that_nobody_answers_times_out, 1),
     ACROSS_ONE_AND_TWO(a_request_over_a_dead_link_further_on_fails_at_once),
+    ACROSS_ONE_AND_TWO(an_endless_await_ends_when_a_link_further_on_breaks),
     ACROSS(remote_calls_refuse_a_local_vertex_and_a_value_past_the_frame, 0),
     AT_ANY_DISTANCE(a_wire_feeds_a_third_node_and_outlives_the_node_that_asked),
     AT_ANY_DISTANCE(wiring_needs_admin_on_the_first_node_too),

@@ -10,6 +10,7 @@ class peer_t;
 
 struct reply_t {
   seed_t to;
+  bytes_t from;  ///< the request's `dst`, as it reached whoever answers
   status_t status;
   wire::tlv_t result;
   graph::value_t* block;  ///< the block that the frame came in, if it has its own

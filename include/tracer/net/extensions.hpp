@@ -104,6 +104,7 @@ struct note_t {
 };
 
 namespace key {
+inline constexpr std::string_view kCancel = "cancel";
 inline constexpr std::string_view kConsumed = "consumed";
 inline constexpr std::string_view kCount = "count";
 }  // namespace key

@@ -18,6 +18,9 @@ class passes_t {
   /// The same for the holder's replies to the sponsor, whatever their route.
   [[nodiscard]] static bool issue_for_replies(peer_t& holder, peer_t& sponsor) noexcept;
   [[nodiscard]] bool admits_replies_to(const peer_t& sponsor) const noexcept;
+  /// The same for its evictions, once the sponsor has granted it a plain v1 subscription.
+  [[nodiscard]] static bool issue_for_evictions(peer_t& holder, peer_t& sponsor) noexcept;
+  [[nodiscard]] bool admits_evictions_at(const peer_t& sponsor) const noexcept;
   /// Revokes those that `peer` holds or sponsors.
   static void revoke_all(peer_t& peer) noexcept;
 

@@ -6,6 +6,7 @@
 #include <tracer/net/lane_positions.hpp>
 #include <tracer/net/outbox.hpp>
 #include <tracer/net/passes.hpp>
+#include <tracer/net/relayed_awaits.hpp>
 #include <tracer/net/reply_queue.hpp>
 #include <tracer/wire/writer.hpp>
 
@@ -139,6 +140,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   mem::list_t<feed_t, leased_tag_t> leases;
   std::size_t overdraft = 0;  ///< the charge of its writes that were queued past a limit
   passes_t passes;
+  relayed_awaits_t awaits;
   lane_positions_t lane_positions{source};
   std::optional<std::uint64_t> gap;  ///< before the write being served, if its position tells
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tracer/net/addressee.hpp>
+#include <tracer/net/fwd_builder.hpp>
 #include <tracer/net/peer.hpp>
 
 namespace tr::net {
@@ -79,12 +80,27 @@ class leg_t final : public graph::retirable_t,
     asked,
     live,
     refused,
+    leaving,    ///< until a Tracer node confirms that it has cancelled
     searching,  ///< for its slot on a plain v1 node, to clear it
   };
 
   [[nodiscard]] bytes_t key() const noexcept { return path_->key().subspan(prefix_size_); }
-  template <class Write>
-  void send(wire::op_t op, bool to_slot, Write write) noexcept;
+  /// A request to `:subscribers[]`, or to our slot, for `send` once it has its payload.
+  [[nodiscard]] fwd_builder_t request(wire::op_t op, bool to_slot,
+                                      const seed_path_t& from) const noexcept;
+  void send(fwd_builder_t&& frame) noexcept;
+  /// Writes SETTINGS with one pair to our slot.
+  template <class Number>
+  void tell_slot(std::string_view name, Number number) noexcept {
+    fwd_builder_t frame = request(wire::op_t::write, true, seed(seed_t::kind_t::subscription));
+    wire::writer_t& out = frame.children();
+    out.nest(wire::type_t::settings, [&] { out.pair(name, number); });
+    send(std::move(frame));
+  }
+  [[nodiscard]] bool is_ours(const wire::tlv_t& subscriber) const noexcept;
+  void on_slots_listed(const reply_t& reply) noexcept;
+  /// Whether a frame, or the producer, can be lost while the link stays up.
+  [[nodiscard]] bool is_unvouched() const noexcept { return forwarded_ || peer_->lossy; }
   void set_state(state_t state) noexcept;
   void wait(instant_t period) noexcept;
   void report(status_t state) noexcept;
@@ -98,7 +114,9 @@ class leg_t final : public graph::retirable_t,
   void withdraw() noexcept;
   void read_slot() noexcept;
   void on_slot_read(const reply_t& reply) noexcept;
-  void send_clear() noexcept;
+  void on_reply_while_leaving(const reply_t& reply) noexcept;
+  void try_leaving_again() noexcept;
+  void send_cancel() noexcept;
   void remove() noexcept;
   void reclaim() noexcept override;
 
@@ -118,7 +136,10 @@ class leg_t final : public graph::retirable_t,
   state_t state_ = state_t::idle;
   status_t reported_ = status_t::lagged;  ///< none yet
   bool plain_ = false;
-  bool starved_ = false;  ///< its credit waits for room
+  bool forwarded_ = false;
+  bool has_cleared_ = false;  ///< a plain node's slot
+  std::uint8_t tries_ = 0;    ///< at the present step of leaving
+  bool starved_ = false;      ///< its credit waits for room
   std::uint16_t slot_ = 0;
   std::uint16_t search_misses_ = 0;
   instant_t period_ = 0;  ///< of its timer; 0 for none

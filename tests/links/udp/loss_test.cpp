@@ -113,6 +113,54 @@ TEST(a_subscription_is_made_once_whichever_early_datagram_is_lost_or_repeated) {
   }
 }
 
+void expect_numbers_once(tracer_sub_t* sub, int count) {
+  for (int number = 1; number <= count; ++number)
+    assert_true(take(sub).bytes == std::to_string(number));
+  assert_true(has_no_sample(sub));
+}
+
+TEST(no_write_is_applied_twice_whichever_hop_repeats_it) {
+  const pair_t pair;
+  auto& before = own<node_t>();
+  auto& beyond = own<node_t>();
+  pair.relay.apply([](bool, std::string_view) { return fate_t::repeat; });
+  pair.client.connect("/far", pair.relay.url());
+  before.connect("/far", "tcp://127.0.0.1:" + std::to_string(pair.client.listen("/in", "")));
+  pair.server.connect("/far", "tcp://127.0.0.1:" + std::to_string(beyond.listen("/in", "")));
+  tracer_sub_t* here = pair.server.subscribe("/x");
+  tracer_sub_t* there = beyond.subscribe("/x");
+  const auto check = [](node_t& writer, const char* path, tracer_sub_t* sub) {
+    assert_ok(tracer_write(writer.vertex(path), "1", 1, kDeadlineNs));
+    for (int number = 2; number <= 20; ++number) writer.publish(path, std::to_string(number));
+    assert_ok(tracer_flush(writer.get(), kDeadlineNs));
+    assert_ok(tracer_write(writer.vertex(path), "21", 2, kDeadlineNs));
+    consume([&] {
+      const tracer_value_t* value = nullptr;
+      assert_ok(tracer_read(writer.vertex(path), kDeadlineNs, &value));
+      return value;
+    }());
+    expect_numbers_once(sub, 21);
+  };
+  check(pair.client, "/far/x", here);
+  check(pair.client, "/far/far/x", there);
+  check(before, "/far/far/x", here);
+}
+
+TEST(a_lost_unsubscribe_is_sent_again) {
+  const pair_t pair;
+  pair.client.connect("/far", pair.relay.url());
+  tracer_sub_t* sub = pair.client.subscribe("/far/x");
+  pair.server.publish("/x", "1");
+  assert_true(take(sub).bytes == "1");
+  static std::atomic<int> cancels;
+  pair.relay.apply([](bool, std::string_view datagram) {
+    return datagram.contains("cancel") && ++cancels <= 2 ? fate_t::drop : fate_t::pass;
+  });
+  pair.client.unsubscribe(sub);
+  eventually([&] { return tracer_wait_subscribers(pair.server.vertex("/x"), 1, 0) != TRACER_OK; });
+  assert_true(cancels > 2);
+}
+
 // As after a crash, nothing tells the other end.
 fate_t drop_goodbyes(bool /*to_listener*/, std::string_view datagram) {
   return datagram.contains("~ub") ? fate_t::drop : fate_t::pass;

@@ -144,5 +144,53 @@ TEST(a_plain_listener_is_dialled_and_only_it_is_heard) {
   eventually([&] { return tracer_link_state(node.get(), "/far") == TRACER_LINK_RECONNECTING; });
 }
 
+std::string src_of(const std::string& request) {
+  return v1::path_text(v1::split(v1::split(request).at(0).body).at(3).body);
+}
+
+TEST(a_plain_listener_that_has_forgotten_a_subscription_is_asked_again) {
+  auto& node = own<node_t>();
+  auto& peer = own<endpoint_t>();
+  assert_ok(tracer_connect(node.get(), "/far", url_of(peer.port()).c_str()));
+  const std::string answer = answer_to(peer.receive());
+  peer.send(peer.sender, answer);
+  tracer_sub_t* sub = node.subscribe("/far/t");
+  const auto receive_with = [&](std::string_view part) {
+    std::string datagram;
+    while (!datagram.contains(part)) datagram = receive_past_probes(peer);
+    return datagram;
+  };
+  const auto grant = [&] {
+    const std::string request = receive_with("credit");
+    peer.send(peer.sender, v1::result(src_of(request), "/t"));
+    return request;
+  };
+  const auto record_in = [](const std::string& request) {
+    return v1::split(v1::split(request).at(0).body).at(4).whole;
+  };
+  const auto answer_read = [&](const std::string& result) {
+    const std::string seed = src_of(receive_with("~r"));
+    peer.send(peer.sender, v1::result(seed, "/t", result));
+  };
+  const std::string first = grant();
+  answer_read(v1::nest(v1::kPoint, {record_in(first)}));
+  peer.send(peer.sender, v1::delivery(src_of(first), "1"));
+  assert_int_equal(take(sub).flags, 0);
+
+  answer_read(v1::nest(v1::kPoint, {}));
+  const std::string second = grant();
+  peer.send(peer.sender, v1::delivery(src_of(second), "2"));
+  assert_int_equal(take(sub).flags, TRACER_SAMPLE_RESUMED);
+
+  // The clear is lost, so the slot is read and cleared again.
+  node.unsubscribe(sub);
+  const std::string clear = v1::request(v1::kWrite, "/t", src_of(second),
+                                        v1::tlv(v1::kStatus, 0, ""), v1::field("subscribers", 0));
+  for (int tries = 0; tries < 2; ++tries) {
+    answer_read(record_in(second));
+    assert_true(receive_with("~s") == clear);
+  }
+}
+
 }  // namespace
 }  // namespace tr::test::udp
