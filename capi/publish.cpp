@@ -115,6 +115,7 @@ struct lead_t {
   delivery_t delivery(*value, *vertex.remote().path, traits);
   const status_t status = peer.outbox.write(delivery);
   if (status == status_t::link_down) return vertex.node->explain_link_down(peer);
+  if (status == status_t::denied) return in_a_group(vertex.path_text());
   if (status != status_t::too_large) return status;
   return fail(status, "a value of %zu bytes for %s does not fit in its link's frame of %zu",
               delivery.size, vertex.path_text(), peer.max_frame.load());

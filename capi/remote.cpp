@@ -23,6 +23,7 @@ status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t sta
   const char* path = remote.path->text();
   if (!failed(status)) return status;
   if (!node.is_open()) return node.refuse();
+  if (remote.peer->group) return in_a_group(path);
   if (status == status_t::link_down &&
       node.router().state_of(*remote.peer) != net::link_state_t::up) {
     return node.explain_link_down(*remote.peer);

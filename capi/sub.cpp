@@ -167,6 +167,7 @@ status_t start(node_t& node, tracer_sub* created, const char* path, bytes_t key,
     sub->release_fn = nullptr;
     sub->reclaim();
     if (status == status_t::closed) return node.refuse();
+    if (status == status_t::denied) return in_a_group(path);
     if (status == status_t::invalid_path) return no_such_peer(path);
     return fail(status, "out of memory, or %.200s has 65536 subscriptions already", path);
   }

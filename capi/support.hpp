@@ -58,6 +58,11 @@ inline status_t no_such_peer(const char* path) noexcept {
               path);
 }
 
+inline status_t in_a_group(const char* path) noexcept {
+  return fail(status_t::denied,
+              "%.200s is in a multicast group, which only carries publishes to its members", path);
+}
+
 inline status_t under_a_mount(const char* function, const char* path) noexcept {
   return fail(status_t::invalid_argument, "%s is for this node's vertices, and %.200s is another's",
               function, path);

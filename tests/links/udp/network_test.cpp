@@ -65,6 +65,36 @@ TEST(one_send_reaches_every_member_and_no_other_group) {
   assert_true(has_no_sample(other));
 }
 
+TEST(what_needs_an_answer_is_refused_under_a_group) {
+  node_t& member = isolated_node();
+  listen(member.get(), "udp://239.1.2.3?allow=write");
+  tracer_sub_t* heard = member.subscribe("/x");
+  node_t& sender = isolated_node();
+  sender.connect("/all", "udp://239.1.2.3");
+  sender.publish("/all/x", "1");
+  assert_true(take(heard).bytes == "1");
+  node_t& client = isolated_node();
+  client.connect("/far", url_of(listen(sender.get())));
+
+  const auto check = [](node_t& node, const char* path, const char* cause) {
+    tracer_vertex_t* vertex = node.vertex(path);
+    const tracer_value_t* value = nullptr;
+    assert_status(tracer_read(vertex, kDeadlineNs, &value), TRACER_DENIED);
+    assert_error_has(cause);
+    assert_status(tracer_await(vertex, kDeadlineNs, &value), TRACER_DENIED);
+    assert_status(tracer_write(vertex, "", 0, kDeadlineNs), TRACER_DENIED);
+    assert_status(tracer_wait_subscribers(vertex, 1, kDeadlineNs), TRACER_DENIED);
+  };
+  check(sender, "/all/x", "multicast");
+  check(member, "/net/p0/x", "multicast");
+  check(client, "/far/all/x", "denied");
+  tracer_sub_t* sub = nullptr;
+  assert_status(tracer_subscribe(sender.get(), "/all/x", nullptr, nullptr, nullptr, &sub),
+                TRACER_DENIED);
+  assert_status(tracer_publish(member.vertex("/net/p0/x"), "", 0), TRACER_DENIED);
+  assert_error_has("multicast");
+}
+
 TEST(a_member_that_falls_behind_counts_what_it_missed) {
   struct member_t {
     ~member_t() { tracer_node_close(node); }
