@@ -1,22 +1,26 @@
 # What every target builds. It reaches the system only through that target's `target.hpp`.
 capi_sources = files(
-  'acl.cpp',
-  'field.cpp',
-  'handlers.cpp',
-  'history.cpp',
   'node.cpp',
   'publish.cpp',
   'pull_sub.cpp',
   'read.cpp',
-  'remote.cpp',
   'status.cpp',
   'sub.cpp',
   'tlv.cpp',
-  'tree.cpp',
   'value.cpp',
   'vertex.cpp',
 )
+if on_linux or 'vertex_extras' in parts
+  capi_sources += files('acl.cpp', 'assign.cpp', 'field.cpp', 'handlers.cpp', 'history.cpp', 'tree.cpp')
+endif
+if on_linux or 'routing' in parts
+  capi_sources += files('remote.cpp')
+endif
 capi_version = '-DTRACER_VERSION="@0@"'.format(meson.project_version())
+if not on_linux
+  subdir('bare')
+  subdir_done()
+endif
 
 version_script = files('tracer.map')
 libtracer = shared_library('tracer',

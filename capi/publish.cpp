@@ -21,11 +21,11 @@ using graph::value_t;
                    size, vertex.path_text(), limit));
 }
 
-[[gnu::always_inline]] inline bool accepts(const tracer_vertex& vertex, std::size_t size) noexcept {
+TRACER_HOT inline bool accepts(const tracer_vertex& vertex, std::size_t size) noexcept {
   return vertex.node->is_open() && size <= vertex.node->limits().max_value;
 }
 
-[[gnu::always_inline]] inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noexcept {
+TRACER_HOT inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noexcept {
   if (!accepts(vertex, size)) return nullptr;
   if (size >= config_t::kShareThresholdBytes) {
     graph::value_pool_t* pool = vertex.node->graph().pool();
@@ -37,17 +37,8 @@ using graph::value_t;
   return value_t::allocate(vertex.node->source(), size);
 }
 
-// A handler may have closed the handle, so the vertex goes unnamed.
-[[gnu::cold]] status_t explain_refusal(status_t status) noexcept {
-  const char* cause = "its handlers refused it";
-  if (status == status_t::not_found) cause = "it is retired, or its handlers refused it";
-  if (status == status_t::backpressure)
-    cause = "its reliable history is full, or its handlers refused it";
-  return fail(status, "the vertex did not take the value: %s", cause);
-}
-
-[[gnu::always_inline]] inline bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
-  if (!vertex.local)
+TRACER_HOT inline bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
+  if (vertex.is_remote())
     return vertex.remote().peer->outbox.has_room(bytes, vertex.remote().path.get());
   const graph::section_t section;
   return graph::find_full_edge(*vertex.local, bytes) == nullptr;
@@ -55,7 +46,7 @@ using graph::value_t;
 
 // The mount of the first peer with no room, unless a subscription of this node comes first.
 graph::origin_ref_t slowest_peer(tracer_vertex& vertex, std::size_t bytes) noexcept {
-  if (!vertex.local) return vertex.remote().peer->mount;
+  if (vertex.is_remote()) return vertex.remote().peer->mount;
   const graph::section_t section;
   const graph::edge_t* full = graph::find_full_edge(*vertex.local, bytes);
   return graph::origin_ref_t::retain(full ? full->peer_mount() : nullptr);
@@ -92,6 +83,7 @@ struct lead_t {
 // publisher that may wait gives a busy link a moment to catch up; if it does not, the backlog
 // grows.
 [[gnu::noinline]] status_t keep_pace(tracer_vertex& vertex, std::size_t bytes) noexcept {
+  if constexpr (config_t::kIsSmall) return wait_for_room(vertex, bytes);
   constexpr std::int64_t kMoment = 4 * net::kMillisecond;
   constexpr std::size_t kLead = std::size_t{16} << 20;
   node_t& node = *vertex.node;
@@ -122,12 +114,12 @@ struct lead_t {
 }
 
 // Consumes the value. A callback may close the handle, so it is not touched once they run.
-[[gnu::always_inline]] inline tracer_status_t send(tracer_vertex& vertex, const value_t* value,
-                                                   bool is_scattered = false) noexcept {
+TRACER_HOT inline tracer_status_t send(tracer_vertex& vertex, const value_t* value,
+                                       bool is_scattered = false) noexcept {
   std::uint8_t traits = 0;
   if (vertex.waits) {
     const std::size_t bytes = value->footprint();
-    const bool is_clear = config_t::per_thread<lead_t>().bytes == 0 &&
+    const bool is_clear = !config_t::kIsSmall && config_t::per_thread<lead_t>().bytes == 0 &&
                           has_room(vertex, std::max(bytes, nearly_all_room(*vertex.node)));
     const status_t status = is_clear ? status_t::ok : keep_pace(vertex, bytes);
     if (failed(status)) {
@@ -136,7 +128,7 @@ struct lead_t {
     }
     traits = delivery_t::kMustQueue;
   }
-  if (!vertex.local) return to_c(write_remote(vertex, value, traits));
+  if (vertex.is_remote()) return to_c(write_remote(vertex, value, traits));
   auto delivery = delivery_t::in_place(*value, *vertex.local, traits);
   const status_t status = is_scattered ? graph::publish_managed(*vertex.local, delivery, {})
                                        : graph::publish(*vertex.local, delivery);
@@ -145,6 +137,8 @@ struct lead_t {
 }
 
 status_t write_branch(tracer_vertex& vertex, const value_t& tree) noexcept {
+  if constexpr (!config_t::kHasVertexExtras)
+    return fail(status_t::type_mismatch, "this build has no branch writes");
   using graph::branch_write_t;
   if (vertex.local->is(graph::vertex_t::kRetired)) return explain(vertex, status_t::not_found);
   if (const status_t status = vertex.waits ? wait_for_room(vertex, tree.footprint()) : status_t::ok;
@@ -177,7 +171,7 @@ status_t write_branch(tracer_vertex& vertex, const value_t& tree) noexcept {
   const bool is_branch =
       vertex.local && graph::branch_write_t::is_branch(value->header(), vertex.local);
   // Gathered first, so that a failure reaches nobody and the copy holds no link's lock.
-  if (is_scattered && (!vertex.local || is_branch || graph::needs_bytes(*vertex.local)) &&
+  if (is_scattered && (vertex.is_remote() || is_branch || graph::needs_bytes(*vertex.local)) &&
       !value->payload().data()) {
     return to_c(
         fail(status_t::backpressure,
@@ -262,33 +256,6 @@ tracer_status_t tracer_publish_spans(tracer_vertex_t* vertex, const tracer_span_
     end = copy_bytes(end, bytes_at(span.data, span.len));
   }
   return send_any(*vertex, graph::value_ref_t::adopt(value));
-}
-
-tracer_status_t tracer_assign(tracer_vertex_t* vertex, const void* data, size_t len) {
-  if (!vertex || (!data && len != 0)) return null_argument(__func__);
-  return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
-    const auto value = make_value(*vertex->node, wire::type_t::value, bytes_at(data, len));
-    if (!value) return value.error();
-    const status_t status = graph::assign(local, **value);
-    if (status != status_t::no_such_field) return failed(status) ? explain_refusal(status) : status;
-    return fail(status, "%s stores nothing, so there would be nothing to propagate",
-                vertex->path_text());
-  });
-}
-
-tracer_status_t tracer_propagate(tracer_vertex_t* vertex, uint32_t flags) {
-  if (!vertex) return null_argument(__func__);
-  return with_local(*vertex, __func__, [&](graph::vertex_t& local) {
-    if (flags > TRACER_PROPAGATE_FOLDED) {
-      return fail(status_t::invalid_argument, "tracer_propagate was given an unknown flag");
-    }
-    const status_t status = vertex->node->graph().propagate(local, flags != 0);
-    if (status != status_t::type_mismatch) return explain(*vertex, status);
-    return fail(
-        status,
-        "cannot fold %s: it has a history or a value that is not a plain VALUE at or below it",
-        vertex->path_text());
-  });
 }
 
 tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t** out,

@@ -28,7 +28,8 @@ std::int64_t answer_deadline(const node_t& node, std::int64_t timeout) noexcept 
 status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& out) noexcept {
   node_t& node = *vertex.node;
   mem::vector_t<net::peer_ref_t> members(node.source());
-  if (timeout != 0 && !node.router().list_members(members)) return out_of_memory();
+  if (config_t::kHasDomain && timeout != 0 && !node.router().list_members(members))
+    return out_of_memory();
   if (members.empty()) return nothing_stored(vertex);
   if (node.would_wait_for_itself()) return node_t::refuse_to_wait();
 
@@ -65,7 +66,7 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
 [[gnu::noinline]] tracer_status_t read_elsewhere(tracer_vertex& vertex, std::int64_t timeout,
                                                  const tracer_value_t** out) noexcept {
   value_ref_t value;
-  const status_t status = vertex.local
+  const status_t status = !vertex.is_remote()
                               ? ask_members(vertex, timeout, value)
                               : ask_peer(vertex, request_t::kind_t::own_value, timeout, value);
   *out = to_c(value.leak());
@@ -150,7 +151,7 @@ tracer_status_t tracer_await(tracer_vertex_t* vertex, int64_t timeout_ns,
   if (!vertex || !out) return null_argument(__func__);
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
   value_ref_t value;
-  const status_t status = vertex->local
+  const status_t status = !vertex->is_remote()
                               ? await_local(*vertex, timeout_ns, value)
                               : ask_peer(*vertex, request_t::kind_t::await, timeout_ns, value);
   *out = to_c(value.leak());

@@ -214,7 +214,7 @@ tracer_status_t tracer_subscribe_into(tracer_node_t* handle, const char* path,
     if (target->node.get() != &node) {
       return fail(status_t::invalid_argument, "the target belongs to another node");
     }
-    if (!target->local) {
+    if (target->is_remote()) {
       return start(node, mem::create<remote_target_t>(node.source(), node, target->remote()), path,
                    key, out);
     }

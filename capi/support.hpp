@@ -38,7 +38,8 @@ tracer_status_t with_node(tracer_node_t* handle, Call call) noexcept {
 }
 
 inline status_t parse_path(const char* path, wire::key_t& key) noexcept {
-  const wire::path_fault_t fault = key.parse(path);
+  const std::optional<bytes_t> encoded = encoded_key(path);
+  const wire::path_fault_t fault = encoded ? key.append(*encoded) : key.parse(path);
   if (fault == wire::path_fault_t::none) return status_t::ok;
   return fail(status_t::invalid_path, "bad path \"%.200s\": %s", path, wire::describe(fault));
 }

@@ -6,6 +6,7 @@ using namespace tr;
 using namespace tr::capi;
 
 const char* tracer_vertex::path_text() noexcept {
+  if constexpr (!kHasMessages) return "";
   const graph::origin_t* path = local ? local->origin(node->source()) : remote().path.get();
   return path ? path->text() : "the vertex";
 }
@@ -27,6 +28,15 @@ status_t capi::explain(tracer_vertex& handle, status_t status) noexcept {
   return fail(status, "%s refused: %s", handle.path_text(), tracer_status_name(to_c(status)));
 }
 
+// A handler may have closed the handle, so the vertex goes unnamed.
+status_t capi::explain_refusal(status_t status) noexcept {
+  const char* cause = "its handlers refused it";
+  if (status == status_t::not_found) cause = "it is retired, or its handlers refused it";
+  if (status == status_t::backpressure)
+    cause = "its reliable history is full, or its handlers refused it";
+  return fail(status, "the vertex did not take the value: %s", cause);
+}
+
 namespace {
 
 using policy_t = std::optional<graph::vertex_policy_t>;
@@ -39,6 +49,7 @@ result_t<policy_t> read_policy(const tracer_vertex_options_t& options) noexcept 
        options.delivery | options.flags) == 0) {
     return std::nullopt;
   }
+  if constexpr (!config_t::kHasVertexExtras) return refuse("this build has no policies");
   graph::vertex_policy_t policy;
   policy.ring_reliable = (options.flags & TRACER_VERTEX_RELIABLE) != 0;
   policy.open_for_creation = (options.flags & TRACER_VERTEX_PEERS_CREATE) != 0;
@@ -145,7 +156,7 @@ tracer_status_t tracer_wait_subscribers(tracer_vertex_t* vertex, size_t count, i
   if (!vertex) return null_argument(__func__);
   if (!vertex->node->is_open()) return to_c(vertex->node->refuse());
   std::size_t found = 0;
-  const status_t status = (vertex->local ? wait_for_local : wait_for_remote)(
+  const status_t status = (vertex->is_remote() ? wait_for_remote : wait_for_local)(
       *vertex, count, deadline_after(timeout_ns), found);
   if (status != status_t::timeout) return to_c(status);
   return to_c(fail(status, "%s has %zu of %zu subscribers", vertex->path_text(), found, count));

@@ -22,6 +22,7 @@ struct tracer_vertex {
 
   [[nodiscard]] tail_t& tail() noexcept { return *reinterpret_cast<tail_t*>(this + 1); }
   [[nodiscard]] remote_t& remote() noexcept { return tail().remote; }
+  [[nodiscard]] bool is_remote() const noexcept { return tr::config_t::kRoutes && !local; }
   /// For messages.
   [[nodiscard]] const char* path_text() noexcept;
 
@@ -45,12 +46,14 @@ namespace tr::capi {
 template <class Call>
 tracer_status_t with_local(tracer_vertex& handle, const char* function, Call call) noexcept {
   if (!handle.node->is_open()) return to_c(handle.node->refuse());
-  if (!handle.local) return to_c(under_a_mount(function, handle.path_text()));
+  if (handle.is_remote()) return to_c(under_a_mount(function, handle.path_text()));
   const auto alive = mem::ref_t<tracer_vertex>::retain(&handle);
   return to_c(call(*handle.local));
 }
 
 /// Names the cause of a failure that the graph gave for the handle's vertex.
 [[nodiscard]] status_t explain(tracer_vertex& handle, status_t status) noexcept;
+/// The same for a value that a vertex did not take.
+[[nodiscard, gnu::cold]] status_t explain_refusal(status_t status) noexcept;
 
 }  // namespace tr::capi

@@ -17,6 +17,11 @@ using os::last_error;
 using os::now;
 using os::out_of_memory;
 
+inline constexpr bool kHasMessages = true;
+
+/// Only firmware has paths that were encoded as it was compiled.
+inline std::optional<bytes_t> encoded_key(const char* /*path*/) noexcept { return std::nullopt; }
+
 /// Where memory comes from when the application names no allocator.
 inline mem::block_source_t& usual_source() noexcept { return os::block_cache; }
 

@@ -110,10 +110,12 @@ bool write_acl(const vertex_t& vertex, wire::writer_t& out) noexcept {
 }
 
 bool allows(bytes_t subject, const vertex_t& vertex, right_t right) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return true;
   return decide(subject, vertex, true, right);
 }
 
 bool graph_t::allows(bytes_t subject, bytes_t key, right_t right) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return true;
   if (!has_acls_.load()) return as_text(subject) != acl_entry_t::kEveryone;
   const mem::guard_scope_t lock(guard_);
   const vertex_t* nearest = deepest(key);

@@ -4,9 +4,9 @@ namespace tr::graph {
 namespace {
 
 // The pool is told in steps, so that backlogs seldom touch its shared counter.
-constexpr std::size_t kReserveStep = std::size_t{8} << 10;
+constexpr std::size_t kReserveStep = config_t::kIsSmall ? 0 : std::size_t{8} << 10;
 // Holds a remote writer's whole window, however small the pool is.
-constexpr std::size_t kLeastOverdraft = std::size_t{4} << 20;
+constexpr std::size_t kLeastOverdraft = config_t::kIsSmall ? 0 : std::size_t{4} << 20;
 
 std::size_t charge(const entry_t& entry) noexcept {
   return entry.value->footprint() + sizeof(entry_t);

@@ -14,9 +14,10 @@ bool may_hear(const edge_t& edge, const vertex_t& vertex) noexcept {
 }
 
 bool admits(edge_t& edge, const delivery_t& delivery) noexcept {
-  if (edge.is(edge_t::kFenced)) config_t::fence();
+  if (!config_t::kIsSmall && edge.is(edge_t::kFenced)) config_t::fence();
   if (edge.is(edge_t::kWatcher) && delivery.vertex && delivery.vertex != edge.vertex) return false;
-  if (edge.is(edge_t::kChecked) && delivery.vertex && !may_hear(edge, *delivery.vertex)) {
+  if (config_t::kHasVertexExtras && edge.is(edge_t::kChecked) && delivery.vertex &&
+      !may_hear(edge, *delivery.vertex)) {
     return false;
   }
   if (edge.is(edge_t::kLatching) && !edge.latch->admits(delivery)) return false;

@@ -79,6 +79,7 @@ status_t graph_t::set_handlers(vertex_t& vertex, const handlers_t& handlers) noe
 }
 
 void graph_t::drop_handlers() noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return;
   const section_t section;
   const mem::guard_scope_t lock(guard_);
   if (!std::exchange(has_handlers_, false)) return;

@@ -112,7 +112,7 @@ vertex_t* graph_t::open_held(bytes_t key, const vertex_policy_t* policy) noexcep
   const mem::guard_scope_t lock(guard_);
   vertex_t* vertex = reach(key);
   if (!vertex) return nullptr;
-  if (policy && !apply_policy(source_, *vertex, *policy)) {
+  if (config_t::kHasVertexExtras && policy && !apply_policy(source_, *vertex, *policy)) {
     prune(vertex);
     return nullptr;
   }
@@ -159,7 +159,7 @@ status_t graph_t::attach(bytes_t key, edge_t& edge, start_t start) noexcept {
   const mem::guard_scope_t lock(guard_);
   vertex_t* vertex = reach(key);
   if (!vertex) return status_t::backpressure;
-  if (has_acls_.load() && !edge.subject().empty()) edge.state.fetch_or(edge_t::kChecked);
+  if (has_acls() && !edge.subject().empty()) edge.state.fetch_or(edge_t::kChecked);
   if ((start == start_t::live || arm_latch(*this, *vertex, edge, start)) &&
       edge_table_t::insert(source_, *vertex, edge)) {
     if (edge.latch) edge.latch->hold_vertices();

@@ -10,6 +10,14 @@ namespace tr::graph {
 /// False if memory ran out, or as soon as `visit` returns false. Needs the graph's guard.
 template <class Visit>
 bool for_each_child(mem::block_source_t& source, const vertex_t& parent, Visit visit) noexcept {
+  if constexpr (config_t::kIsSmall) {
+    // A small index is in that order already.
+    bool goes_on = true;
+    parent.children.for_each([&](vertex_t& child) {
+      if (goes_on && child.is_visible()) goes_on = visit(child);
+    });
+    return goes_on;
+  }
   mem::vector_t<vertex_t*> children(source);
   if (!children.reserve_more(parent.visible_children)) return false;
   parent.children.for_each([&](vertex_t& child) {

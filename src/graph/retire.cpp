@@ -48,7 +48,7 @@ bool graph_t::remove(vertex_t& vertex) noexcept {
       vertex.edges.load() != 0) {
     return false;
   }
-  const bool was_visible = vertex.standing == standing_t::retired;
+  const bool was_visible = config_t::kHasVertexExtras && vertex.standing == standing_t::retired;
   grave_t* grave = was_visible ? mem::create<grave_t>(source_, source_, vertex) : nullptr;
   if (was_visible && !grave) return false;
   vertex.parent->children.erase(source_, vertex);
@@ -71,6 +71,8 @@ void graph_t::hold(vertex_t& vertex) noexcept {
 }
 
 void graph_t::let_go(vertex_t& vertex) noexcept {
+  // Only retiring ever frees a vertex that has been opened.
+  if constexpr (!config_t::kHasVertexExtras) return;
   const section_t section;
   const mem::guard_scope_t lock(guard_);
   unhold(vertex);

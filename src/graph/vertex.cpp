@@ -21,7 +21,7 @@ const origin_t* vertex_t::make_origin(mem::block_source_t& source) const noexcep
   if (annex.compare_exchange_strong(word, reinterpret_cast<std::uintptr_t>(made.get()))) {
     return made.leak();
   }
-  if (word % 2 == 0) return reinterpret_cast<const origin_t*>(word);
+  if (!config_t::kHasVertexExtras || word % 2 == 0) return reinterpret_cast<const origin_t*>(word);
   const origin_t* first = nullptr;
   return extension()->origin.compare_exchange_strong(first, made.get()) ? made.leak() : first;
 }

@@ -53,15 +53,15 @@ class target_run_t {
 bool admits(edge_t& edge, const delivery_t& delivery) noexcept;
 
 /// Names `edge` as running and returns its state, in the order that `is_running` relies on.
-[[gnu::always_inline]] inline std::uint8_t enter_edge(std::atomic<const void*>& running,
-                                                      const edge_t& edge) noexcept {
+TRACER_HOT inline std::uint8_t enter_edge(std::atomic<const void*>& running,
+                                          const edge_t& edge) noexcept {
   running.store(&edge, std::memory_order_release);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   return edge.state.load(std::memory_order_acquire);
 }
 
-[[gnu::always_inline]] inline void call_edge(std::atomic<const void*>& running, edge_t& edge,
-                                             delivery_t& delivery, target_run_t& targets) noexcept {
+TRACER_HOT inline void call_edge(std::atomic<const void*>& running, edge_t& edge,
+                                 delivery_t& delivery, target_run_t& targets) noexcept {
   const std::uint8_t state = enter_edge(running, edge);
   if (state == 0) [[likely]] {
     edge.fn(edge.ctx, &delivery);
@@ -94,8 +94,8 @@ void as_callback(edge_t& edge, Call call) noexcept {
 /// Stores the delivery's value at `vertex`, then gives it to the edges there and on each ancestor,
 /// nearest first. Consumes one reference to the value, which no other thread may be borrowing.
 /// It fails, delivering nothing, if the vertex is retired or its handlers or ring refuse `caller`.
-[[gnu::always_inline]] inline status_t publish(vertex_t& vertex, delivery_t& delivery,
-                                               bytes_t caller = {}) noexcept {
+TRACER_HOT inline status_t publish(vertex_t& vertex, delivery_t& delivery,
+                                   bytes_t caller = {}) noexcept {
   if (!vertex.is_plain()) [[unlikely]] {
     return publish_managed(vertex, delivery, caller);
   }
@@ -109,20 +109,18 @@ void as_callback(edge_t& edge, Call call) noexcept {
 
   target_run_t targets;
   for (const vertex_t* at = &vertex; at; at = at->parent) {
-    for_each_edge(*at, [&](edge_t& edge) __attribute__((always_inline)) {
-      call_edge(running, edge, delivery, targets);
-    });
+    for_each_edge(*at,
+                  [&](edge_t& edge) TRACER_HOT { call_edge(running, edge, delivery, targets); });
   }
   recent_t::release(*value, 1 + targets.finish());
   return status_t::ok;
 }
 
 /// The first edge covering `vertex` that has no room for a value of `bytes`. Needs a section.
-[[gnu::always_inline]] inline edge_t* find_full_edge(const vertex_t& vertex,
-                                                     std::size_t bytes) noexcept {
+TRACER_HOT inline edge_t* find_full_edge(const vertex_t& vertex, std::size_t bytes) noexcept {
   edge_t* full = nullptr;
   for (const vertex_t* at = &vertex; at && !full; at = at->parent) {
-    for_each_edge(*at, [&](edge_t& edge) __attribute__((always_inline)) {
+    for_each_edge(*at, [&](edge_t& edge) TRACER_HOT {
       if (!full && !edge.has_room(bytes)) full = &edge;
     });
   }

@@ -109,7 +109,7 @@ class edge_table_t final : public retirable_t {
 
 /// Visits the edges on `vertex` itself, in slot order. Needs a section, or the graph's guard.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_edge(const vertex_t& vertex, Visit visit) noexcept {
+TRACER_HOT inline void for_each_edge(const vertex_t& vertex, Visit visit) noexcept {
   const std::uintptr_t word = vertex.edges.load(std::memory_order_acquire);
   if (word == 0) return;
   if (word % 2 != 0) {

@@ -35,7 +35,7 @@ class graph_t {
 
   /// Where large values go, if anywhere special. It is set once, and released with the graph.
   [[nodiscard]] value_pool_t* pool() const noexcept {
-    return pool_.load(std::memory_order_acquire);
+    return config_t::kHasDomain ? pool_.load(std::memory_order_acquire) : nullptr;
   }
   void adopt_pool(value_pool_t& pool) noexcept { pool_.store(&pool, std::memory_order_release); }
 
@@ -109,7 +109,9 @@ class graph_t {
   // ---- Access. An empty subject is the application, which may do anything. ----
 
   /// Whether any vertex has ever been given a list.
-  [[nodiscard]] bool has_acls() const noexcept { return has_acls_.load(); }
+  [[nodiscard]] bool has_acls() const noexcept {
+    return config_t::kHasVertexExtras && has_acls_.load();
+  }
   /// For a key with no vertex yet, the entries that it would inherit decide.
   [[nodiscard]] bool allows(bytes_t subject, bytes_t key, right_t right) noexcept;
   /// Whether the nearest vertex above `key` lets `subject` create it.

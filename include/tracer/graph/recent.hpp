@@ -11,7 +11,8 @@ namespace tr::graph {
 class recent_t {
  public:
   /// As `value.release(count)`.
-  [[gnu::always_inline]] static void release(const value_t& value, std::size_t count = 1) noexcept {
+  TRACER_HOT static void release(const value_t& value, std::size_t count = 1) noexcept {
+    if constexpr (!config_t::kCachesPerThread) return value.release(count);
     recent_t& recent = config_t::per_thread<recent_t>();
     if (recent.value_ == &value && recent.refs_ != 0) {
       recent.refs_ += count;
@@ -25,14 +26,16 @@ class recent_t {
   }
 
   /// As `displaced.release()`.
-  [[gnu::always_inline]] static void release(displaced_t displaced) noexcept {
+  TRACER_HOT static void release(displaced_t displaced) noexcept {
+    if constexpr (!config_t::kCachesPerThread) return displaced.release();
     recent_t& recent = config_t::per_thread<recent_t>();
     if (recent.value_ == displaced.value) displaced.refs += std::exchange(recent.refs_, 0);
     displaced.release();
   }
 
   /// As `slot.load()`.
-  [[gnu::always_inline]] static value_ref_t load(const slot_t& slot) noexcept {
+  TRACER_HOT static value_ref_t load(const slot_t& slot) noexcept {
+    if constexpr (!config_t::kCachesPerThread) return slot.load();
     recent_t& recent = config_t::per_thread<recent_t>();
     if (recent.refs_ == 0 || slot.peek() != recent.value_) return slot.load();
     --recent.refs_;

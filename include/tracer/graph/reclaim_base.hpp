@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <tracer/config.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -48,7 +49,7 @@ class reclaim_base_t {
   }
 
  private:
-  alignas(64) static inline std::atomic<epoch_t> epoch_{1};
+  alignas(config_t::kIsSmall ? alignof(epoch_t) : 64) static inline std::atomic<epoch_t> epoch_{1};
 };
 
 }  // namespace tr::graph

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <tracer/config.hpp>
 #include <tracer/graph/reclaim_base.hpp>
+#include <tracer/mem/inlining.hpp>
 #include <tracer/mem/list.hpp>
 
 // Quiescent-state reclamation. A thread reads edges inside a section, which it announces with plain
@@ -57,8 +58,7 @@ class reclaim_qsbr_t : public reclaim_base_t {
 
 class [[nodiscard]] reclaim_qsbr_t::section_t {
  public:
-  [[gnu::always_inline]] section_t() noexcept
-      : depth_(self().depth.load(std::memory_order_relaxed)) {
+  TRACER_HOT section_t() noexcept : depth_(self().depth.load(std::memory_order_relaxed)) {
     participant_t& thread = self();
     thread.depth.store(depth_ + 1, std::memory_order_relaxed);
     if (depth_ != 0) return;
@@ -69,7 +69,7 @@ class [[nodiscard]] reclaim_qsbr_t::section_t {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
 
-  [[gnu::always_inline]] ~section_t() {
+  TRACER_HOT ~section_t() {
     participant_t& thread = self();
     running().store(nullptr, std::memory_order_release);
     thread.depth.store(depth_, std::memory_order_release);

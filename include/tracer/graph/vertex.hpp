@@ -47,9 +47,11 @@ class vertex_t {
   [[nodiscard]] bool is_visible() const noexcept { return standing >= standing_t::ancestor; }
 
   [[nodiscard]] bool is_plain() const noexcept {
-    return flags.load(std::memory_order_acquire) == 0;
+    return !config_t::kHasVertexExtras || flags.load(std::memory_order_acquire) == 0;
   }
-  [[nodiscard]] bool is(flag_t flag) const noexcept { return (flags.load() & flag) != 0; }
+  [[nodiscard]] bool is(flag_t flag) const noexcept {
+    return config_t::kHasVertexExtras && (flags.load() & flag) != 0;
+  }
   void set(flag_t flag) noexcept { flags.fetch_or(flag); }
   /// True if it was set.
   bool clear(flag_t flag) noexcept {
@@ -57,17 +59,22 @@ class vertex_t {
   }
 
   /// Plain stores, on the line that the slot has just claimed, so racing writers may miss a count.
-  void count_write() noexcept { writes.store(published() + 1, std::memory_order_relaxed); }
+  void count_write() noexcept {
+    if constexpr (config_t::kReports) writes.store(published() + 1, std::memory_order_relaxed);
+  }
   [[nodiscard]] std::uint32_t published() const noexcept {
     return writes.load(std::memory_order_relaxed);
   }
 
   /// Keeps it in memory, retired or not, until `graph_t::let_go`. Needs the graph's guard.
-  void hold() noexcept { holders += holders != kHeldForGood ? 1 : 0; }
+  void hold() noexcept {
+    if constexpr (config_t::kHasVertexExtras) holders += holders != kHeldForGood ? 1 : 0;
+  }
   static constexpr std::uint8_t kHeldForGood = UINT8_MAX;
 
   /// Everything optional about it. Once made, it lasts as long as the vertex.
   [[nodiscard]] extension_t* extension() const noexcept {
+    if constexpr (!config_t::kHasVertexExtras) return nullptr;
     const std::uintptr_t word = annex.load(std::memory_order_acquire);
     return word % 2 != 0 ? reinterpret_cast<extension_t*>(word - 1) : nullptr;
   }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <tracer/mem/inlining.hpp>
 
 namespace tr {
 
@@ -29,10 +30,10 @@ inline bool starts_with(bytes_t bytes, bytes_t prefix) noexcept {
 inline std::byte* copy_bytes(std::byte* to, bytes_t from) noexcept {
   const std::size_t size = from.size();
   // Headers and typical values are this size, where a call would cost more than the copy.
-  if (size >= 16 && size <= 32) {
+  if (kInlinesHotPaths && size >= 16 && size <= 32) {
     std::memcpy(to, from.data(), 16);
     std::memcpy(to + size - 16, from.data() + size - 16, 16);
-  } else if (size > 32 && size <= 64) {
+  } else if (kInlinesHotPaths && size > 32 && size <= 64) {
     std::memcpy(to, from.data(), 32);
     std::memcpy(to + size - 32, from.data() + size - 32, 32);
   } else if (size != 0) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <tracer/mem/bytes.hpp>
 #include <tracer/mem/draw.hpp>
+#include <tracer/mem/small_index.hpp>
 
 namespace tr::mem {
 
@@ -17,7 +18,7 @@ bytes_t key_bytes(const T& word) noexcept {
 /// Finds objects by their `index_key()` bytes. It is one word when empty, owns none of them, and
 /// must be cleared, with the source that it was given, before it is destroyed.
 template <class T>
-class index_t {
+class hash_index_t {
  public:
   [[nodiscard]] std::size_t size() const noexcept { return table_ ? table_->size : 0; }
 
@@ -124,7 +125,7 @@ class index_t {
 
   bool grow(block_source_t& source) noexcept {
     const auto capacity = static_cast<std::uint32_t>(table_ ? table_->capacity * 2 : 2);
-    index_t bigger;
+    hash_index_t bigger;
     bigger.table_ = create_with<table_t>(source, capacity * sizeof(void*),
                                          table_t{static_cast<std::uint32_t>(size()), capacity});
     if (!bigger.table_) return false;
@@ -137,5 +138,8 @@ class index_t {
 
   table_t* table_ = nullptr;
 };
+
+template <class T>
+using index_t = std::conditional_t<config_t::kIsSmall, small_index_t<T>, hash_index_t<T>>;
 
 }  // namespace tr::mem

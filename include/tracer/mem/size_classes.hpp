@@ -43,6 +43,20 @@ struct heap_size_classes_t {
   }
 };
 
+/// A class for each multiple of the alignment, which is what `first_fit_source_t` serves.
+template <std::size_t kLargestBytes>
+struct stepped_size_classes_t {
+  static constexpr std::size_t kLargest = kLargestBytes;
+  static constexpr std::size_t kCount = kLargest / kBlockAlignment;
+
+  static constexpr std::size_t index(std::size_t size) noexcept {
+    return (std::max<std::size_t>(size, 1) - 1) / kBlockAlignment;
+  }
+  static constexpr std::size_t bytes(std::size_t index) noexcept {
+    return (index + 1) * kBlockAlignment;
+  }
+};
+
 /// Classes of exactly these sizes, smallest first.
 template <std::size_t... kBytes>
 struct listed_size_classes_t {

@@ -77,7 +77,8 @@ class vector_t {
  private:
   static constexpr std::size_t kItemBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
   static constexpr std::size_t kMaxSize = kMaxBlockBytes / kItemBytes;
-  static constexpr std::size_t kFirstCapacity = std::max<std::size_t>(1, 64 / kItemBytes);
+  static constexpr std::size_t kFirstCapacity =
+      std::max<std::size_t>(1, (config_t::kIsSmall ? 16 : 64) / kItemBytes);
 
   [[gnu::noinline]] bool grow(std::size_t count) noexcept {
     if (count > kMaxSize - size_) return false;

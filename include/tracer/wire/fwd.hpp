@@ -19,7 +19,7 @@ struct fwd_t {
   bytes_t rest;    ///< the children after that
 
   /// False for a frame to drop: malformed at any depth, or not a FWD addressed by paths.
-  [[gnu::always_inline]] bool parse(bytes_t bytes, mem::block_source_t& source) noexcept {
+  TRACER_HOT bool parse(bytes_t bytes, mem::block_source_t& source) noexcept {
     reader_t outer(bytes);
     frame = outer.next();
     if (!frame.is(type_t::fwd) || !outer.rest().empty()) return false;

@@ -10,8 +10,8 @@ namespace tr::wire {
 
 /// Reads the header at `offset`, without asking whether the body is there.
 template <class Cursor>
-[[gnu::always_inline]] inline status_t peek_header(Cursor& cursor, std::size_t offset,
-                                                   std::size_t available, header_t& out) noexcept {
+TRACER_HOT inline status_t peek_header(Cursor& cursor, std::size_t offset, std::size_t available,
+                                       header_t& out) noexcept {
   constexpr std::size_t kRefBytes = 8;
   constexpr std::size_t kMaxRefs = 255;
   if (available < kMinHeaderBytes) return status_t::frame_truncated;
@@ -47,8 +47,8 @@ template <class Cursor>
 
 /// Checks the header, extent and CRC of the TLV at `offset`, but not its children.
 template <class Cursor>
-[[gnu::always_inline]] inline status_t read_header(Cursor& cursor, std::size_t offset,
-                                                   std::size_t available, header_t& out) noexcept {
+TRACER_HOT inline status_t read_header(Cursor& cursor, std::size_t offset, std::size_t available,
+                                       header_t& out) noexcept {
   if (const status_t status = peek_header(cursor, offset, available, out); failed(status)) {
     return status;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <tracer/config.hpp>
 #include <tracer/mem/bytes.hpp>
 
 // A key is a path as it travels: each segment after a byte that gives its length. The root's key is
@@ -9,7 +10,7 @@ namespace tr::wire {
 
 inline constexpr std::size_t kMaxSegmentBytes = 64;
 inline constexpr std::size_t kMaxSegments = 255;
-inline constexpr std::size_t kMaxKeyBytes = 1024;
+inline constexpr std::size_t kMaxKeyBytes = config_t::kMaxKeyBytes;
 
 enum class path_fault_t : std::uint8_t {
   none,

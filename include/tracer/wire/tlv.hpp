@@ -40,7 +40,7 @@ class reader_t {
       : rest_(parent.is_structured() ? parent.body() : bytes_t()) {}
 
   /// The next TLV; absent at the end, or at a fault, which `status` then gives.
-  [[gnu::always_inline]] tlv_t next() noexcept {
+  TRACER_HOT tlv_t next() noexcept {
     if (rest_.empty()) return {};
     flat_cursor_t cursor(rest_);
     tlv_t tlv{.start = rest_.data()};

@@ -16,26 +16,46 @@
 #define TRACER_SLOT guarded_slot_t
 #endif
 #ifndef TRACER_GUARD
-#define TRACER_GUARD no_guard_t
+#define TRACER_GUARD critical_guard_t
 #endif
 #ifndef TRACER_SPIN_WAIT_SAFE
 #define TRACER_SPIN_WAIT_SAFE false
 #endif
+// The Meson option `parts` sets these.
+#ifndef TRACER_VERTEX_EXTRAS
+#define TRACER_VERTEX_EXTRAS false
+#endif
+#ifndef TRACER_ROUTING
+#define TRACER_ROUTING false
+#endif
+#ifndef TRACER_REPORTS
+#define TRACER_REPORTS false
+#endif
 
 namespace tr {
 
-/// The core's traits on one core with one thread. By default nothing is shared with an interrupt.
+/// The core's traits on one core, with one thread and its interrupts.
 struct config_t {
-  using critical_guard_t = mem::critical_guard_t<bare::primask_t>;
+  using critical_guard_t = mem::critical_guard_t<bare::interrupts_t>;
   using no_guard_t = mem::no_guard_t;
 
   using guard_t = TRACER_GUARD;
   using reclaim_t = graph::TRACER_RECLAIM;
   using slot_t = graph::TRACER_SLOT;
-  using size_classes_t =
-      mem::listed_size_classes_t<16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048, 4096>;
+  using size_classes_t = mem::stepped_size_classes_t<256>;
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
+  /// Policies, histories, handlers, fields, ACLs, branch writes, retiring, and peers' awaits and
+  /// creations.
+  static constexpr bool kHasVertexExtras = TRACER_VERTEX_EXTRAS;
+  /// Other nodes in this one's tree: requests to them, forwarding, route handles and lossy links.
+  static constexpr bool kRoutes = TRACER_ROUTING;
+  /// The counters and causes that `:report` gives.
+  static constexpr bool kReports = TRACER_REPORTS;
+  static constexpr bool kHasDomain = false;
+  static constexpr bool kIsSmall = true;
+  /// A key is built on the stack, perhaps an interrupt's.
+  static constexpr std::size_t kMaxKeyBytes = 128;
   static constexpr bool kCachesPerThread = false;
   static constexpr std::size_t kShareThresholdBytes = ~std::size_t{0};
   static constexpr std::size_t kQueueChunkBytes = 64;

@@ -1,0 +1,6 @@
+MEMORY {
+  FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 256K
+  RAM (rw) : ORIGIN = 0x80100000, LENGTH = 16K
+}
+ENTRY(reset)
+INCLUDE sections.ld

@@ -1,0 +1,1 @@
+host_sources += files('line.cpp', 'port.cpp', 'serial.cpp')
