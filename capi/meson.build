@@ -1,6 +1,7 @@
 # What every target builds. It reaches the system only through that target's `target.hpp`.
 capi_sources = files(
   'node.cpp',
+  'parts.cpp',
   'publish.cpp',
   'pull_sub.cpp',
   'read.cpp',
@@ -11,7 +12,8 @@ capi_sources = files(
   'vertex.cpp',
 )
 if on_linux or 'vertex_extras' in parts
-  capi_sources += files('acl.cpp', 'assign.cpp', 'field.cpp', 'handlers.cpp', 'history.cpp', 'tree.cpp')
+  capi_sources += files(
+    'acl.cpp', 'assign.cpp', 'field.cpp', 'handlers.cpp', 'history.cpp', 'register.cpp', 'tree.cpp')
 endif
 if on_linux or 'routing' in parts
   capi_sources += files('remote.cpp')
@@ -26,13 +28,14 @@ version_script = files('tracer.map')
 libtracer = shared_library('tracer',
   capi_sources,
   'cancel.cpp',
+  'cuda.cpp',
   'http.cpp',
   'inspect.cpp',
   'link.cpp',
   'linux/descriptors.cpp',
   'linux/open_node.cpp',
   include_directories: 'linux',
-  cpp_args: core_args + target_args + capi_version,
+  cpp_args: core_args + target_args + capi_version + cuda_args,
   dependencies: host_dep,
   gnu_symbol_visibility: 'inlineshidden',
   # Threads keep its caches and exit hooks, so it must never be unloaded.

@@ -189,7 +189,7 @@ tracer_status_t tracer_subscribe(tracer_node_t* handle, const char* path,
   if (!handle || !path || !out) return null_argument(__func__);
   const auto options = read_options(given, offsetof(tracer_sub_options_t, backlog));
   if (!options) return to_c(options.error());
-  if ((options->flags & ~(TRACER_SUB_CURRENT | TRACER_SUB_LATEST)) != 0) {
+  if ((options->flags & ~(TRACER_SUB_CURRENT | TRACER_SUB_LATEST | TRACER_SUB_PARTS)) != 0) {
     return to_c(fail(status_t::invalid_argument, "bad subscription options: an unknown flag"));
   }
   return with_path(handle, path, [&](node_t& node, bytes_t key) {
@@ -197,6 +197,7 @@ tracer_status_t tracer_subscribe(tracer_node_t* handle, const char* path,
     if (sub) {
       sub->wants_current = (options->flags & TRACER_SUB_CURRENT) != 0;
       sub->wants_latest = (options->flags & TRACER_SUB_LATEST) != 0;
+      if ((options->flags & TRACER_SUB_PARTS) != 0) sub->state |= graph::edge_t::kTakesParts;
       sub->release_fn = options->release;
       sub->state_fn = options->on_state;
       sub->backlog_bytes = options->backlog;

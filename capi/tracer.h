@@ -495,7 +495,8 @@ TRACER_API tracer_status_t tracer_value_new(tracer_node_t* node, const void* dat
 TRACER_API tracer_status_t tracer_value_from_tlv(tracer_node_t* node, const void* frame, size_t len,
                                                  const tracer_value_t** out);
 
-/** The payload, aligned for any C type and valid while the value is held. */
+/** The payload, aligned for any C type and valid while the value is held. One that is in parts is
+ *  gathered first, and if that fails `data` is NULL and `len` 0. */
 TRACER_API tracer_span_t tracer_value_bytes(const tracer_value_t* value);
 
 /** The value's TLV type: 0x01 for all that tracer_publish makes, anything from other nodes. */
@@ -503,6 +504,72 @@ TRACER_API uint8_t tracer_value_type(const tracer_value_t* value);
 
 TRACER_API void tracer_value_retain(const tracer_value_t* value);
 TRACER_API void tracer_value_release(const tracer_value_t* value);
+
+/* ---- Hardware memory: docs/hardware.md ------------------------------------------------------ */
+
+#define TRACER_REGISTER_SNAPSHOT 0U /* a read copies the bytes */
+#define TRACER_REGISTER_LIVE 1U     /* a value's bytes are the register, however it is aligned */
+#define TRACER_REGISTER_SEQLOCK 2U  /* a read copies them between two tracer_seqlock_write calls */
+
+typedef struct {
+  size_t size;
+  uint32_t binding; /* TRACER_REGISTER_* */
+  uint32_t width;   /* bytes in each access of a copy; the most that fit, up to a pointer's */
+  const volatile uint32_t* sequence; /* a seqlock's, which starts at 0 */
+  void (*release)(void* ctx);        /* as for handlers */
+  void* ctx;
+} tracer_register_options_t;
+#define TRACER_REGISTER_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_register_options_t)
+
+/** Has reads of the vertex give the `len` bytes at `address`, in place of its handlers. Peers
+ * cannot write it. What this node publishes there is delivered, and does not change the bytes.
+ *  Ownership: the bytes must last until `release` has run, and while a live value is held. */
+TRACER_API tracer_status_t tracer_attach_register(tracer_vertex_t* vertex,
+                                                  const volatile void* address, size_t len,
+                                                  const tracer_register_options_t* options);
+
+/** Copies `data` to `address` under a seqlock.
+ *  Threads: one writer at a time, which may be an interrupt or a signal handler. It never waits. */
+TRACER_API tracer_status_t tracer_seqlock_write(volatile uint32_t* sequence, volatile void* address,
+                                                const void* data, size_t len);
+
+/** Memory that the CPU may not touch. It must outlive its values. Its calls may come from any
+ *  thread, `copy_to_host` with locks held, and must not call Tracer. */
+typedef struct {
+  void* (*alloc)(void* ctx, size_t size); /* or NULL */
+  void (*free)(void* ctx, void* block, size_t size);
+  tracer_status_t (*copy_to_host)(void* ctx, void* to, const void* from, size_t len);
+  void* ctx;
+} tracer_device_t;
+
+/** Gives the memory of the GPU that CUDA numbers `ordinal`. `*out` lasts for ever.
+ *  Fails: TRACER_NOT_FOUND if there is no such GPU, or the library was built without CUDA. */
+TRACER_API tracer_status_t tracer_cuda_device(int ordinal, const tracer_device_t** out);
+
+typedef struct {
+  const void* data;
+  size_t len;
+  const tracer_device_t* device; /* NULL for the host's memory */
+} tracer_part_t;
+
+/** Publishes `count` parts as one value, where they are. They are gathered into host memory, once,
+ *  only if a link, a subscription without TRACER_SUB_PARTS or tracer_value_bytes needs that.
+ *  Ownership: as for tracer_publish_borrowed.
+ *  Fails: as tracer_publish; TRACER_BACKPRESSURE too if gathering did, and nobody got the value. */
+TRACER_API tracer_status_t tracer_publish_parts(tracer_vertex_t* vertex, const tracer_part_t* parts,
+                                                size_t count, void (*release)(void* ctx),
+                                                void* ctx);
+
+/** As tracer_loan, for a value in two parts: `head_len` bytes on the host, then `body_len` on
+ *  `device`. With no head, `head` may be NULL. The length to publish counts both. */
+TRACER_API tracer_status_t tracer_loan_device(tracer_vertex_t* vertex,
+                                              const tracer_device_t* device, size_t head_len,
+                                              size_t body_len, tracer_loan_t** out,
+                                              tracer_mut_span_t* head, tracer_mut_span_t* body);
+
+/** Returns how many parts the payload is in, and gives the first `max`, valid while the value is
+ *  held. An ordinary value has one, and an empty one none. It never copies. */
+TRACER_API size_t tracer_value_parts(const tracer_value_t* value, tracer_part_t* out, size_t max);
 
 /* ---- Structured values: these calls take no node and no memory ------------------------------ */
 
@@ -648,6 +715,7 @@ TRACER_API const char* tracer_sample_path(const tracer_sample_t* sample);
 
 #define TRACER_SUB_CURRENT 0x1U /* start with the stored values */
 #define TRACER_SUB_LATEST 0x2U  /* the newest value per vertex; never holds a publisher back */
+#define TRACER_SUB_PARTS 0x4U   /* it uses tracer_value_parts, so a sample's `data` may be NULL */
 
 typedef struct {
   size_t size;

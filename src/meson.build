@@ -7,6 +7,7 @@ subdir('mem')
 subdir('view')
 subdir('wire')
 subdir('net')
+subdir('hw')
 
 # The target's `tracer/config.hpp`, and what it refers to.
 subdir(on_linux ? 'os' : 'bare')
@@ -26,6 +27,7 @@ if not core_only
   host_sources = []
   host_args = []
   host_deps = []
+  subdir('backends')
   subdir('links')
   subdir('host')
   host = static_library('tracer-host', host_sources,

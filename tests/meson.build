@@ -21,3 +21,4 @@ if get_option('udp').allowed() and get_option('tcp').allowed()
   subdir('links/udp')
 endif
 subdir('net')
+subdir('hw')
