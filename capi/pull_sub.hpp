@@ -33,7 +33,7 @@ class pull_sub_t final : public tracer_sub {
 
   void* user_ctx_;
   node_t::channel_t channel_;
-  net::favouring_guard_t guard_;
+  net::busy_guard_t guard_;
   graph::backlog_t backlog_;
   bool has_waiter_ = false;
   [[no_unique_address]] readiness_t readiness_;

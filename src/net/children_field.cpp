@@ -24,6 +24,7 @@ terminus_t::answer_t terminus_t::on_children(levels_t field,
 }
 
 terminus_t::answer_t terminus_t::create_child(const graph::vertex_t& parent) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return refuse(status_t::no_such_field);
   const wire::tlv_t& spec = request_.argument;
   if (!spec.is(wire::type_t::spec)) return refuse(status_t::type_mismatch);
   const bytes_t type = wire::find_pair(spec, "type", wire::type_t::name).body();

@@ -32,6 +32,7 @@ void router_t::note_refusal(peer_t& peer, std::string_view cause) noexcept {
 
 void router_t::note_refusal(peer_t& peer, const wire::fwd_t& request, status_t status,
                             std::string_view why) noexcept {
+  if constexpr (!config_t::kReports) return;
   wire::writer_t text(source());
   const auto say = [&](std::initializer_list<std::string_view> parts) {
     for (const std::string_view part : parts) text.raw(as_bytes(part));
@@ -54,6 +55,7 @@ void router_t::note_refusal(peer_t& peer, const wire::fwd_t& request, status_t s
 
 // A bus goes on counting for a peer that has left.
 void router_t::bequeath_totals(peer_t& peer) noexcept {
+  if constexpr (!config_t::kReports) return;
   if (!peer.bus) return;
   record_t writes;
   peer.outbox.add_counts(writes);

@@ -56,7 +56,7 @@ feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& te
   feed->record_.tlv(subscriber.header.stripped(), subscriber.body());
   if (!feed->record_.ok() || !feed->route_.ok() || !feed->delivery_.ok()) return nullptr;
 
-  const bool stood_in_for = peer.stand_in && !terms.exact;
+  const bool stood_in_for = config_t::kHasDomain && peer.stand_in && !terms.exact;
   if (stood_in_for) feed->gate_ = gate_t::shut;
   {
     const mem::guard_scope_t lock(router.guard);
@@ -115,7 +115,7 @@ instant_t feed_t::check_lease(instant_t now) noexcept {
 
 // A Tracer consumer may subscribe to what does not exist, so it stays and hears the path again.
 void feed_t::on_retired() noexcept {
-  if (is_plain()) cancel_soon();
+  if (config_t::kHasVertexExtras && is_plain()) cancel_soon();
 }
 
 void feed_t::cancel_soon() noexcept {
@@ -146,6 +146,7 @@ void feed_t::evict(peer_t& peer, bytes_t route) noexcept {
 }
 
 bool feed_t::supersede(peer_t& peer, bytes_t key, bytes_t route, std::uint32_t series) noexcept {
+  if constexpr (!config_t::kRoutes) return true;
   if (series == 0 || !seed_t::is_one_segment(route)) return true;
   graph::graph_t& graph = peer.router.graph();
   for (std::size_t slot = graph.slot_count(key); slot-- != 0;) {
@@ -176,15 +177,19 @@ void feed_t::cancel(bool link_broke) noexcept {
   close();
   --peer_.feed_count;
   peer_.leases.remove(*this);
-  if (const mem::ref_t<subscription_t> members = std::move(relay)) router.unsubscribe(*members);
+  if constexpr (config_t::kHasDomain) {
+    if (const mem::ref_t<subscription_t> members = std::move(relay)) router.unsubscribe(*members);
+  }
   const mem::guard_scope_t lock(router.guard);
   router.graph().detach(*this);
   const mem::guard_scope_t peer_lock(peer_.guard);
   if (link_broke && is_in_doubt()) router.note_failure({status_t::link_down, peer_.mount, 0});
-  record_t counts;
-  add_counts(counts);
-  peer_.totals.delivered.add(counts.delivered);
-  peer_.totals.lost.add(counts.lost + (link_broke ? counts.backlog : 0));
+  if constexpr (config_t::kReports) {
+    record_t counts;
+    add_counts(counts);
+    peer_.totals.delivered.add(counts.delivered);
+    peer_.totals.lost.add(counts.lost + (link_broke ? counts.backlog : 0));
+  }
   router.delist(*this);
   peer_.feeds.remove(*this);
   end();

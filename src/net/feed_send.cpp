@@ -8,7 +8,7 @@ namespace tr::net {
 using graph::delivery_t;
 using graph::entry_t;
 
-[[gnu::flatten]] void feed_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
+TRACER_FLATTEN void feed_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
   static_cast<feed_t*>(ctx)->offer(delivery_t::of(sample));
 }
 
@@ -23,7 +23,7 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
   if (delivery.has(delivery_t::kFromNetwork) && peer_.is_member()) return;
   const graph::origin_t* origin = delivery.path();
   const mem::guard_scope_t lock(peer_.guard);
-  if (gate_ != gate_t::open) {
+  if (config_t::kHasDomain && gate_ != gate_t::open) {
     if (gate_ == gate_t::shut || graph::is_before(delivery.epoch, first_epoch_)) return;
   }
   if (origin && backlog_.empty() && can_send() && fits_frame(*delivery.value, *origin) &&
@@ -71,7 +71,8 @@ void feed_t::emit(const entry_t& entry) noexcept {
   link_t& link = *peer_.link;
   const std::uint64_t lost = entry.lost + backlog_.take_unreported();
   if (is_plain()) {
-    const labels_t::label_t label = terms_.compact ? peer_.labels.issue(link, route_.bytes()) : 0;
+    const labels_t::label_t label =
+        config_t::kRoutes && terms_.compact ? peer_.labels.issue(link, route_.bytes()) : 0;
     if (label != 0) {
       labels_t::send_value(link, label, *entry.value);
     } else {

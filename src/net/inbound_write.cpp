@@ -13,7 +13,8 @@ inbound_write_t::inbound_write_t(peer_t& peer, const seed_t& seed) noexcept
   constexpr std::size_t kMostOverdraft = std::size_t{8} * kWriteOverdraft;
   if (!peer.is_member() && !peer.router.is_gateway_for(peer)) traits_ |= delivery_t::kFromNetwork;
   // A waiting writer pauses when it is told to, so its values can be queued beyond any limit.
-  if (seed.kind == seed_t::kind_t::waiting_write && peer.overdraft < kMostOverdraft) {
+  if (kHoldsReplies && seed.kind == seed_t::kind_t::waiting_write &&
+      peer.overdraft < kMostOverdraft) {
     traits_ |= delivery_t::kMustQueue;
   }
 }
@@ -33,6 +34,7 @@ bool inbound_write_t::is_awaited(peer_t& peer, bytes_t key) noexcept {
 
 bool inbound_write_t::hold_reply(const return_address_t& address, const graph::vertex_t& vertex,
                                  std::size_t size) const noexcept {
+  if constexpr (!kHoldsReplies) return false;
   if ((traits_ & delivery_t::kMustQueue) == 0 || !graph::find_full_edge(vertex, 0)) return false;
   peer_.overdraft += charge_of(size);
   const auto pause = wire::header_t::of(wire::type_t::settings, 0, wire::opt::kStructured);
@@ -43,8 +45,8 @@ bool inbound_write_t::hold_reply(const return_address_t& address, const graph::v
 }
 
 void inbound_write_t::on_probe(peer_t& peer, const wire::fwd_t& probe) noexcept {
-  const bool may_ask =
-      peer.rights >= rights_t::write && wire::check_key(probe.dst) == wire::path_fault_t::none;
+  const bool may_ask = kHoldsReplies && peer.rights >= rights_t::write &&
+                       wire::check_key(probe.dst) == wire::path_fault_t::none;
   graph::vertex_t* vertex = may_ask ? peer.router.graph().find(probe.dst).vertex : nullptr;
   if (vertex && graph::find_full_edge(*vertex, 0)) {
     peer.replies.send_on_room(return_address_t::of(probe), *vertex);

@@ -40,7 +40,7 @@ void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
   peer_.totals.bytes_received.add(bytes.size());
   wire::fwd_t frame;
   if (!frame.parse(bytes, peer_.source)) [[unlikely]] {
-    on_other(bytes, block);
+    if constexpr (config_t::kRoutes) on_other(bytes, block);
   } else if (frame.op == op_t::write && !frame.field && find_leg(frame.dst)) [[likely]] {
     if (subscription_) leg_->deliver(*subscription_, frame, block);
     return;
@@ -52,6 +52,7 @@ void ingress_t::operator()(bytes_t bytes, graph::value_t* block) noexcept {
 
 // True if `dst` is a subscription's seed, though that subscription may have ended.
 bool ingress_t::find_leg(bytes_t dst) noexcept {
+  if constexpr (!config_t::kRoutes) return false;
   if (dst.size() == leg_seed_size_ &&
       std::ranges::equal(dst, std::span(leg_seed_).first(dst.size()))) {
     return true;
@@ -68,6 +69,7 @@ bool ingress_t::find_leg(bytes_t dst) noexcept {
 }
 
 peer_t* ingress_t::find_mount(bytes_t dst) noexcept {
+  if constexpr (!config_t::kRoutes) return nullptr;
   if (!mount_ || mount_->kind == peer_t::kind_t::bus || !starts_with(dst, mount_->mount->key())) {
     mount_ = peer_.router.find_mount(dst);
   }
@@ -108,8 +110,8 @@ void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
     peer_.gap.reset();
     return;
   }
-  if (frame.op != op_t::write && !frame.src.empty() && peer_.rights != rights_t::none &&
-      wire::check_key(frame.dst) == wire::path_fault_t::none) {
+  if (config_t::kRoutes && frame.op != op_t::write && !frame.src.empty() &&
+      peer_.rights != rights_t::none && wire::check_key(frame.dst) == wire::path_fault_t::none) {
     if (mount ? serve_link_vertex(peer_, *mount, frame, now_) : gather(peer_, frame, seed, now_)) {
       return;
     }
@@ -133,7 +135,8 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   router_t& router = peer_.router;
   const mem::guard_scope_t lock(router.guard);
   const bool is_probe = seed.kind == kind_t::write_probe;
-  if (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write && !is_probe) {
+  if (!config_t::kRoutes ||
+      (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write && !is_probe)) {
     if (addressee_t* addressee = router.find(seed.number, peer_)) addressee->on_reply(reply);
     leg_seed_size_ = SIZE_MAX;  // a leg may have taken a new number
     return;

@@ -22,6 +22,7 @@ std::optional<std::uint64_t> lane_positions_t::advance(const seed_t& seed,
 }
 
 void lane_positions_t::clear() noexcept {
+  if constexpr (!config_t::kRoutes) return;
   while (!by_use_.empty()) forget_oldest();
 }
 

@@ -32,6 +32,7 @@ core_sources += files(
   'request.cpp',
   'router.cpp',
   'router_subscriptions.cpp',
+  'serial_link.cpp',
   'settings_field.cpp',
   'stand_in.cpp',
   'stream_queue.cpp',

@@ -63,6 +63,7 @@ bool serve_link_vertex(peer_t& asker, peer_t& mount, const wire::fwd_t& request,
 }
 
 void deliver_link_state(peer_t& mount, graph::edge_t* edge) noexcept {
+  if constexpr (!config_t::kRoutes) return;
   graph::graph_t& graph = mount.router.graph();
   const bytes_t key = mount.mount->key();
   const std::size_t slots = edge ? 1 : graph.slot_count(key);

@@ -59,6 +59,7 @@ bool outbox_t::step_aside(lane_t& lane, const graph::entry_t& entry) noexcept {
 }
 
 bool outbox_t::pump() noexcept {
+  if constexpr (!config_t::kRoutes) return false;
   while (lane_t* lane = freed_.front()) {
     while (lane->overdraft == 0 && !lane->aside.empty() && can_send()) {
       const graph::entry_t entry = lane->aside.pop();
@@ -74,6 +75,7 @@ bool outbox_t::pump() noexcept {
 }
 
 void outbox_t::resume_all() noexcept {
+  if constexpr (!config_t::kRoutes) return;
   if (credit_ <= 0 || (backlog_.empty() && freed_.empty())) return;
   peer_.ready.push_back(*this);
   if (can_send()) peer_.pump();
@@ -81,6 +83,7 @@ void outbox_t::resume_all() noexcept {
 
 // Later writes may be confirmed before those aside, so the counts alone do not tell.
 flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
+  if constexpr (!config_t::kRoutes) return progress_t::done;
   const bool is_settled = aside_count_.load(std::memory_order_relaxed) == 0 && confirmed_ == sent_;
   if (is_settled && backlog_.empty()) return progress_t::done;
   return stepped_aside_ ? progress_t::waiting
@@ -88,6 +91,7 @@ flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
 }
 
 void outbox_t::emit(const graph::entry_t& entry) noexcept {
+  if constexpr (!config_t::kRoutes) return;
   lane_t* lane = lane_to(*entry.origin);
   if (!lane || !lane->is_held()) {
     send(lane, entry);
@@ -218,6 +222,7 @@ void outbox_t::probe(lane_t& lane) noexcept {
 }
 
 instant_t outbox_t::service(instant_t now) noexcept {
+  if constexpr (!config_t::kRoutes) return kNever;
   // A paused lane's probes pile up at the peer until there is room.
   constexpr unsigned kChecksPerPausedProbe = 5;
   if (next_check_ > now) return next_check_;
@@ -256,6 +261,7 @@ void outbox_t::close(lane_t& lane) noexcept {
 }
 
 std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
+  if constexpr (!config_t::kRoutes) return 0;
   std::uint64_t doubtful = sent_ - std::exchange(confirmed_, sent_);
   for (lane_t& lane : lanes_) {
     unpause(lane);

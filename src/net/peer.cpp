@@ -25,6 +25,7 @@ peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
       fault(source),
       subject_(source),
       address_(source) {
+  if constexpr (!config_t::kReports && !config_t::kHasVertexExtras) return;
   address_.raw(as_bytes(traits.address));
   if (has_credentials) {
     subject_.raw(as_bytes(traits.subject));

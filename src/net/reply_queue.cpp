@@ -53,7 +53,7 @@ instant_t await_deadline(const wire::fwd_t& request, instant_t now) noexcept {
 // Twice the limit on open requests leaves room for the refusals, which keep their order too.
 void reply_queue_t::send(const return_address_t& address, outcome_t outcome) noexcept {
   const mem::guard_scope_t lock(peer_.guard);
-  if (!last_by_src_.find(address.request_src)) {
+  if (!kHoldsReplies || !last_by_src_.find(address.request_src)) {
     transmit(address, outcome);
     return;
   }
@@ -165,6 +165,7 @@ void reply_queue_t::transmit(const return_address_t& address, const outcome_t& o
 }
 
 instant_t reply_queue_t::service(instant_t now, bool& wants_room) noexcept {
+  if constexpr (!kHoldsReplies) return kNever;
   release_stalled(false);
   const instant_t next = std::min(poll_errands(now), expire_awaits(now));
   wants_room |= !stalled_.empty() || !errands_.empty();
@@ -215,6 +216,7 @@ instant_t reply_queue_t::expire_awaits(instant_t now) noexcept {
 }
 
 void reply_queue_t::abandon() noexcept {
+  if constexpr (!kHoldsReplies) return;
   poll_errands(kNever);
   release_stalled(true);
   const mem::guard_scope_t lock(peer_.guard);

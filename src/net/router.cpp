@@ -38,6 +38,12 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
 
   const graph::section_t section;
   const mem::guard_scope_t lock(guard);
+  if constexpr (!config_t::kRoutes) {
+    // Nothing leads through it, so it needs no place in the tree.
+    peers_.push_back(*peer);
+    peer->retain();
+    return peer;
+  }
   if (peer->is_below_bus() ? mounts_.find(key) != nullptr : is_in_use(key)) {
     return std::unexpected(status_t::in_use);
   }
@@ -96,6 +102,7 @@ bool router_t::is_in_use(bytes_t key) noexcept {
 
 // A relayed path is unchecked, so the search stops at an escape record or an overrun.
 peer_t* router_t::longest_mount(bytes_t key) const noexcept {
+  if constexpr (!config_t::kRoutes) return nullptr;
   peer_t* longest = nullptr;
   for (std::size_t end = 0; end < key.size() && key[end] != std::byte{} && mounts_.size() != 0;) {
     end += 1 + static_cast<std::size_t>(key[end]);
@@ -108,6 +115,7 @@ peer_t* router_t::longest_mount(bytes_t key) const noexcept {
 }
 
 peer_ref_t router_t::find_mount(bytes_t key) noexcept {
+  if constexpr (!config_t::kRoutes) return {};
   const mem::guard_scope_t lock(guard);
   return peer_ref_t::retain(longest_mount(key));
 }
@@ -144,8 +152,10 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
       const mem::guard_scope_t peer_lock(peer.guard);
       peer.link = &link;
     }
-    for (leg_t& leg : peer.legs) leg.ask();
-    for (request_t& request : peer.requests) request.send();
+    if constexpr (config_t::kRoutes) {
+      for (leg_t& leg : peer.legs) leg.ask();
+      for (request_t& request : peer.requests) request.send();
+    }
     const mem::guard_scope_t peer_lock(peer.guard);
     if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
     peer.outbox.on_link_up();
@@ -167,8 +177,10 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
   const bool gone = state == state_t::gone;
   const bool is_news = gone || peer.state == state_t::up;
   passes_t::revoke_all(peer);
-  relayed_awaits_t::end_all(peer);
-  forget_swollen([&](const peer_t* other) { return other == &peer; });
+  if constexpr (config_t::kRoutes) {
+    relayed_awaits_t::end_all(peer);
+    forget_swollen([&](const peer_t* other) { return other == &peer; });
+  }
   for (feed_t& feed : peer.feeds) feed.cancel(/*link_broke=*/true);
   stand_in_t::dismiss(peer);
   {
@@ -185,14 +197,12 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
       peer.totals.lost.add(writes);
       if (gone) bequeath_totals(peer);
     }
-    for (leg_t& leg : peer.legs) leg.on_link_down();
-    for (request_t& request : peer.requests) {
-      request.answer({.status = status_t::link_down});
+    if constexpr (config_t::kRoutes) {
+      for (leg_t& leg : peer.legs) leg.on_link_down();
+      for (request_t& request : peer.requests) request.answer({.status = status_t::link_down});
+      if (gone) mounts_.erase(source(), peer);
     }
-    if (gone) {
-      peers_.remove(peer);
-      mounts_.erase(source(), peer);
-    }
+    if (gone) peers_.remove(peer);
   }
   peer.replies.abandon();
   peer.lane_positions.clear();
@@ -206,7 +216,8 @@ void router_t::service(instant_t now) noexcept {
   const graph::section_t section;
   // Raised before looking, so that room made meanwhile brings another call.
   wants_room_.store(true);
-  if (has_new_mount_.load() && has_new_mount_.exchange(false)) displace_feeds();
+  if (config_t::kRoutes && has_new_mount_.load() && has_new_mount_.exchange(false))
+    displace_feeds();
   mem::list_t<peer_t, busy_tag_t> busy;
   {
     const mem::guard_scope_t lock(guard);
@@ -227,12 +238,13 @@ void router_t::service(instant_t now) noexcept {
 
 instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexcept {
   instant_t next = peer.replies.service(now, wants_room);
-  if (peer.has_closed_feeds.exchange(false)) {
+  if ((config_t::kHasVertexExtras || config_t::kRoutes) && peer.has_closed_feeds.exchange(false)) {
     for (feed_t& feed : peer.feeds) {
       if (feed.is(graph::edge_t::kClosed)) feed.dismiss();
     }
   }
   for (feed_t& feed : peer.leases) next = std::min(next, feed.check_lease(now));
+  if constexpr (!config_t::kRoutes) return next;
 
   const mem::guard_scope_t lock(guard);
   for (leg_t& leg : peer.parked_legs) next = std::min(next, leg.service(now, wants_room));

@@ -9,6 +9,7 @@ status_t router_t::subscribe(subscription_t& subscription, bytes_t key) noexcept
   const mem::guard_scope_t lock(guard);
   const status_t status = has_stopped() ? status_t::closed : open_legs(subscription, key);
   for (leg_t& leg : subscription.legs) {
+    if constexpr (!config_t::kRoutes) break;
     if (failed(status)) {
       leg.cancel();
     } else {
@@ -61,7 +62,9 @@ bool router_t::is_expecting(const subscription_t& subscription) noexcept {
 
 void router_t::close(subscription_t& subscription) noexcept {
   if (!subscription.close()) return;
-  for (leg_t& leg : subscription.legs) leg.cancel();
+  if constexpr (config_t::kRoutes) {
+    for (leg_t& leg : subscription.legs) leg.cancel();
+  }
   graph_.detach(subscription);
 }
 

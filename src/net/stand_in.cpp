@@ -25,6 +25,7 @@ status_t stand_in_t::open(peer_t& peer) noexcept {
 }
 
 void stand_in_t::dismiss(peer_t& peer) noexcept {
+  if constexpr (!config_t::kHasDomain) return;
   const mem::guard_scope_t lock(peer.guard);
   stand_in_t* stand_in = std::exchange(peer.stand_in, nullptr);
   if (!stand_in) return;

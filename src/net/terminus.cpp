@@ -57,6 +57,8 @@ void terminus_t::serve() noexcept {
 
 // A peer that asks and does not read is refused, and in the end dropped.
 status_t terminus_t::check_debt() noexcept {
+  // A small node has run out of memory long before.
+  if constexpr (config_t::kIsSmall) return status_t::ok;
   constexpr std::size_t kMaxDebt = std::size_t{64} << 20;
   constexpr std::size_t kMaxRefusalBytes = std::size_t{16} << 20;
   const mem::guard_scope_t lock(peer_.guard);
@@ -79,7 +81,8 @@ terminus_t::answer_t terminus_t::run(levels_t field) noexcept {
   if (request_.op != op_t::await && !field.empty() && field[0].name == kSubscribersField) {
     return on_subscribers(field, found.vertex != nullptr);
   }
-  if (request_.op == op_t::read && field.size() == 1 && field[0].name == kReportField) {
+  if (config_t::kReports && request_.op == op_t::read && field.size() == 1 &&
+      field[0].name == kReportField) {
     return on_report(field[0]);
   }
   if (!found.vertex) return refuse(status_t::not_found);
@@ -93,6 +96,7 @@ terminus_t::answer_t terminus_t::on_field(levels_t field, graph::vertex_t& verte
   if (is_write() && !request_.argument) return refuse(status_t::type_mismatch);
   const std::string_view name = field[0].name;
   if (name == "children") return on_children(field, vertex);
+  if constexpr (!config_t::kHasVertexExtras) return refuse(status_t::no_such_field);
   if (name == "schema") return on_schema(field, vertex);
   if (name == "settings") return on_settings(field, vertex);
   if (name == "identity") return on_identity(field);
@@ -118,6 +122,7 @@ terminus_t::answer_t terminus_t::read(const graph::vertex_t& vertex) noexcept {
 }
 
 bool terminus_t::is_invited(bytes_t key) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return false;
   return (inbound_write_t::is_awaited(peer_, key) || graph_.is_open_for_creation(key)) &&
          !router_.find_mount(key);
 }
@@ -169,7 +174,7 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   }
   if (is_branch) return write_branch(exists);
 
-  const std::size_t threshold = block_ && exists
+  const std::size_t threshold = config_t::kHasVertexExtras && block_ && exists
                                     ? graph::policy_of(*found.vertex).share_threshold_bytes
                                     : config_t::kShareThresholdBytes;
   auto value =
@@ -186,6 +191,7 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
 }
 
 terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return refuse(status_t::type_mismatch);
   using graph::branch_write_t;
   const graph::value_ref_t tree = copy_argument();
   if (!tree) return refuse(status_t::backpressure);
@@ -223,6 +229,7 @@ terminus_t::answer_t terminus_t::acknowledge(const inbound_write_t& inbound,
 }
 
 terminus_t::answer_t terminus_t::await() noexcept {
+  if constexpr (!kHoldsReplies) return refuse(status_t::type_mismatch);
   const status_t status = peer_.replies.send_on_write(return_address_t::of(request_), request_.dst,
                                                       await_deadline(request_, now_));
   return failed(status) ? refuse(status) : answer_t();

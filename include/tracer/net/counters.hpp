@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <tracer/config.hpp>
 
 namespace tr::net {
 
@@ -10,6 +11,7 @@ namespace tr::net {
 class counter_t {
  public:
   void add(std::uint64_t amount = 1) noexcept {
+    if constexpr (!config_t::kReports) return;
     count_.store(get() + static_cast<std::size_t>(amount), std::memory_order_relaxed);
   }
   [[nodiscard]] std::size_t get() const noexcept { return count_.load(std::memory_order_relaxed); }

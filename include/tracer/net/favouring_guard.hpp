@@ -51,4 +51,7 @@ class favouring_guard_t {
   unsigned waiting_ = 0;
 };
 
+/// For what a publisher takes with each value. Only against threads is there anything to save.
+using busy_guard_t = std::conditional_t<config_t::kIsSmall, mem::guard_t, favouring_guard_t>;
+
 }  // namespace tr::net

@@ -32,6 +32,14 @@ enum class link_state_t : std::uint8_t { dormant, dialling, reconnecting, up, li
 /// The domain's mount.
 inline constexpr std::string_view kDomainKey = "\3net\5local";
 
+/// A flag that is known to be clear, so that the code behind it goes, unless the build has `kPart`.
+struct never_t {
+  explicit never_t(bool /*ignored*/) noexcept {}
+  constexpr operator bool() const noexcept { return false; }  // NOLINT(google-explicit-constructor)
+};
+template <bool kPart>
+using flag_if_t = std::conditional_t<kPart, bool, never_t>;
+
 /// What a link knows of a peer when it mounts one.
 struct peer_traits_t {
   // NOLINTNEXTLINE(google-explicit-constructor): most links know nothing more
@@ -77,7 +85,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
          const peer_traits_t& traits) noexcept;
 
   [[nodiscard]] bytes_t index_key() const noexcept { return mount->key(); }
-  [[nodiscard]] bool is_member() const noexcept { return kind == kind_t::member; }
+  [[nodiscard]] bool is_member() const noexcept {
+    return config_t::kHasDomain && kind == kind_t::member;
+  }
   [[nodiscard]] bool is_below_bus() const noexcept {
     return is_member() || kind == kind_t::accepted;
   }
@@ -108,12 +118,12 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   const rights_t rights;
   /// A link that learns the other end's limit sets it before each `link_up`.
   std::atomic<std::size_t> max_frame;
-  const bool lossy;
-  const bool group;
+  const flag_if_t<config_t::kRoutes> lossy;
+  const flag_if_t<config_t::kRoutes> group;
   const bool has_credentials;
   mem::ref_t<peer_t> bus;  ///< the one that it is below, if any; set as it is mounted
 
-  favouring_guard_t guard;
+  busy_guard_t guard;
   link_t* link = nullptr;           ///< changed with both guards held
   const char* transport = nullptr;  ///< a static name, where its URL's scheme would be wrong
   mem::list_t<flow_t, ready_tag_t> ready;

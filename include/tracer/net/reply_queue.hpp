@@ -9,6 +9,9 @@ namespace tr::net {
 
 class peer_t;
 
+/// Whether any request is answered later than it arrives.
+inline constexpr bool kHoldsReplies = config_t::kHasVertexExtras || config_t::kRoutes;
+
 /// When an AWAIT that arrives at `now` expires; 0 if it already has.
 instant_t await_deadline(const wire::fwd_t& request, instant_t now) noexcept;
 

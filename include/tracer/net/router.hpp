@@ -52,7 +52,7 @@ class router_t {
   void announce() const noexcept { graph_.hooks().on_room(); }
 
   [[nodiscard]] bool is_gateway_for(const peer_t& peer) const noexcept {
-    return limits_.gateway && !peer.is_member();
+    return config_t::kHasDomain && limits_.gateway && !peer.is_member();
   }
 
   void retain() const noexcept { hooks_.retain(); }
@@ -116,7 +116,7 @@ class router_t {
   /// Runs the callbacks that are due, for states and for answers. Call it inside the section that
   /// they were noted in.
   void run_reports() noexcept {
-    if (!reports_.empty() || !answered_.empty()) run_due_reports();
+    if (config_t::kRoutes && (!reports_.empty() || !answered_.empty())) run_due_reports();
   }
 
   // ---- For the router's own parts, with `guard` held ----
