@@ -71,6 +71,18 @@ TEST(any_other_listener_needs_credentials_or_allow) {
   }
 }
 
+TEST(a_token_in_the_environment_crosses_no_network_in_the_clear) {
+  auto& server = own<site_t>();
+  const std::string url =
+      dial_url("ws", server.serve(at_host(
+                         listen_url("ws", "tokens=" + file_holding("sesame s read")), "0.0.0.0")));
+  setenv("TRACER_TOKEN", "sesame", 1);
+  own<site_t>().expect_refusal(at_host(url, kOutward), "in the clear");
+  assert_false(server.has("connected"));
+  own<site_t>().connect("/far", url);
+  unsetenv("TRACER_TOKEN");
+}
+
 TEST(a_link_cut_with_no_fin_is_noticed_at_both_ends_and_heals) {
   struct pair_t {
     site_t& server = own<site_t>();

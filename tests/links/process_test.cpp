@@ -59,7 +59,20 @@ TEST(sigpipe_stays_the_applications) {
   assert_true(std::signal(SIGPIPE, SIG_DFL) == SIG_DFL);
 }
 
-TEST(descriptors_close_on_exec_sockets_close_in_a_child_and_none_is_left) {
+// Ignoring a signal, however briefly, discards one that is pending.
+TEST(sigpipe_is_not_ignored_even_for_a_moment) {
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+  pthread_kill(pthread_self(), SIGPIPE);
+  use(own<site_t>(), own<site_t>(), "ws");
+  const timespec no_time{};
+  assert_int_equal(sigtimedwait(&broken_pipe, nullptr, &no_time), SIGPIPE);
+  pthread_sigmask(SIG_UNBLOCK, &broken_pipe, nullptr);
+}
+
+TEST(descriptors_close_on_exec_and_in_a_child_and_none_is_left) {
   const std::set<int> before = open_descriptors();
   {
     site_t server;
@@ -77,8 +90,8 @@ TEST(descriptors_close_on_exec_sockets_close_in_a_child_and_none_is_left) {
 
     const pid_t child = fork();
     if (child == 0) {
-      for (const int fd : sockets) {
-        if (fcntl(fd, F_GETFD) >= 0) _exit(1);
+      for (int fd = 0; fd < 1024; ++fd) {
+        if (fcntl(fd, F_GETFD) >= 0 && !before.contains(fd)) _exit(1);
       }
       _exit(0);
     }

@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "links/site.hpp"
@@ -44,7 +47,10 @@ struct dialled_t {
 
 TEST(a_dialler_asks_for_nothing_extra_and_masks_every_frame_anew) {
   auto& link = own<dialled_t>("path=/ws");
-  assert_true(link.request.starts_with("GET /ws HTTP/1.1\r\nHost: 127.0.0.1:"));
+  assert_true(link.request.starts_with("GET /ws HTTP/1.1\r\n"));
+  assert_contains(link.request,
+                  "\r\nHost: 127.0.0.1:" + std::to_string(link.listener.port()) + "\r\n");
+  assert_false(link.request.contains("Origin"));
   assert_false(link.request.contains("Protocol") || link.request.contains("Extensions"));
   link.grant();
   assert_ok(tracer_wait_link(link.node.get(), "/far", kDeadlineNs));
@@ -68,8 +74,40 @@ TEST(an_answer_that_is_no_websocket_is_named) {
   missing.server.send_raw("HTTP/1.1 404 Not Found\r\n\r\n");
   await_that(missing.is_down_with("HTTP 404 Not Found"));
   auto& wrong = own<dialled_t>();
-  wrong.server.send_raw("HTTP/1.1 101 OK\r\nSec-WebSocket-Accept: x\r\n\r\n");
-  await_that(wrong.is_down_with("accept key is wrong"));
+  wrong.server.send_raw(
+      "HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: "
+      "x\r\n\r\n");
+  await_that(wrong.is_down_with("handshake is wrong (HS: Accept hash wrong)"));
+}
+
+TEST(neither_a_redirection_nor_a_proxy_leads_elsewhere) {
+  auto& elsewhere = own<listener_t>();
+  const std::string address = "127.0.0.1:" + std::to_string(elsewhere.port());
+  setenv("http_proxy", address.c_str(), 1);
+  auto& link = own<dialled_t>();
+  unsetenv("http_proxy");
+  assert_true(link.request.starts_with("GET / "));
+  link.server.send_raw("HTTP/1.1 302 Found\r\nLocation: http://" + address + "/\r\n\r\n");
+  await_that(link.is_down_with("HTTP 302"));
+  assert_false(elsewhere.is_readable({}));
+}
+
+TEST(a_handshake_under_way_survives_a_fork) {
+  auto& link = own<dialled_t>();
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  waitpid(child, nullptr, 0);
+  link.grant();
+  assert_ok(tracer_wait_link(link.node.get(), "/far", kDeadlineNs));
+}
+
+TEST(a_token_in_the_environment_goes_to_no_server_that_has_not_asked) {
+  setenv("TRACER_TOKEN", "sesame", 1);
+  auto& link = own<dialled_t>();
+  unsetenv("TRACER_TOKEN");
+  link.grant();
+  link.node.publish("/far/t", "first");
+  assert_true(link.server.receive_message().ends_with("first"));
 }
 
 TEST(a_link_with_a_token_is_up_only_once_the_server_has_gone_past_it) {

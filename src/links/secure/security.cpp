@@ -38,6 +38,7 @@ status_t security_t::load_token(const char* path) noexcept {
   const status_t status =
       path ? token_file_.read(path) : token_file_.append(inherited ? inherited : "");
   if (failed(status)) return status;
+  is_token_inherited = path == nullptr;
   token = trim(token_file_.text());
   if ((path && token.empty()) || token.size() > kMaxTokenBytes ||
       token.find('\n') != std::string_view::npos) {

@@ -23,6 +23,7 @@ class security_t {
   disposed_t<cipher_maker_t> ciphers;
   gate_t gate;             ///< a listener's
   std::string_view token;  ///< a dialler's; empty if it has none
+  bool is_token_inherited = false;
 
  private:
   [[nodiscard]] status_t load_token(const char* path) noexcept;

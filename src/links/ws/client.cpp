@@ -1,5 +1,3 @@
-#include <sys/random.h>
-
 #include <tracer/wire/header.hpp>
 
 #include "links/place.hpp"
@@ -7,28 +5,10 @@
 #include "links/text.hpp"
 #include "links/ws/ends.hpp"
 #include "links/ws/framing.hpp"
-#include "links/ws/lws.hpp"
+#include "links/ws/handshake.hpp"
 
 namespace tr::links::ws {
 namespace {
-
-using base64_t = std::array<char, 32>;
-
-base64_t to_base64(std::span<const unsigned char> bytes) noexcept {
-  base64_t text{};
-  library.lws_b64_encode_string(reinterpret_cast<const char*>(bytes.data()),
-                                static_cast<int>(bytes.size()), text.data(), text.size());
-  return text;
-}
-
-base64_t accept_key_for(const base64_t& key) noexcept {
-  os::message_t salted;
-  salted.format("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key.data());
-  std::array<unsigned char, 20> digest{};
-  library.lws_SHA1(reinterpret_cast<const unsigned char*>(salted.text()),
-                   std::strlen(salted.text()), digest.data());
-  return to_base64(digest);
-}
 
 /// `name` ends in its colon. Empty if the head has no such header.
 std::string_view find_header(std::string_view head, std::string_view name) noexcept {
@@ -52,6 +32,7 @@ struct target_t final : channel_maker_t {
 
   context_t& context;
   security_t security;
+  engine_t engine;
   os::message_t path;
   os::message_t host;
 };
@@ -87,8 +68,10 @@ class client_t final : public framing_t {
   void on_early_message(bytes_t message, graph::value_t* block) noexcept override;
   void on_early_pong() noexcept override { admit(net::rights_t::none); }
 
+  [[nodiscard]] bool may_send_token(bool is_asked_for) const noexcept;
+
   const target_t& target_;
-  base64_t key_{};
+  std::optional<handshake_t> handshake_;  ///< until the answer has come
 };
 
 disposed_t<channel_t> target_t::make() noexcept {
@@ -96,26 +79,30 @@ disposed_t<channel_t> target_t::make() noexcept {
 }
 
 void client_t::on_secured() noexcept {
-  std::array<unsigned char, 16> nonce{};
-  std::ignore = getrandom(nonce.data(), nonce.size(), GRND_NONBLOCK);
-  key_ = to_base64(nonce);
-  const std::initializer_list<const char*> request = {
-      "GET ",
-      target_.path.text(),
-      " HTTP/1.1\r\nHost: ",
-      target_.host.text(),
-      "\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Key: ",
-      key_.data(),
-      "\r\nSec-WebSocket-Version: 13\r\n\r\n"};
-  transmit([&] {
-    for (const char* part : request) put(as_bytes(part));
-  });
+  buffer_t request(context_.router.source());
+  if (const int error =
+          handshake_.emplace().start(target_.host.text(), target_.path.text(), request)) {
+    fault_.format("libwebsockets could not start a handshake: %s", os::describe_errno(error));
+    connection().refuse(fault_.text());
+    return;
+  }
+  transmit([&] { put({request.data(), request.size()}); });
+}
+
+// A token in the environment was not chosen for this server, so it crosses no network in the clear.
+bool client_t::may_send_token(bool is_asked_for) const noexcept {
+  if (target_.security.ciphers || !target_.security.is_token_inherited) return true;
+  address_t server;
+  return is_asked_for && getpeername(connection().fd(), server.get(), &server.size) == 0 &&
+         is_loopback(server);
 }
 
 void client_t::on_head(std::string_view head, std::string_view after) noexcept {
+  const std::string_view whole = head;
   std::string_view status = take_until(head, "\r");
   take_until(status, " ");
-  const std::string_view token = target_.security.token;
+  const bool needs_token = !find_header(head, kTokenHeader).empty();
+  const std::string_view token = may_send_token(needs_token) ? target_.security.token : "";
   if (status.starts_with("403") && find_header(head, "content-type:") == "text/plain" &&
       !after.empty()) {
     const std::string_view why = take_until(after, "\r\n");
@@ -123,11 +110,16 @@ void client_t::on_head(std::string_view head, std::string_view after) noexcept {
   } else if (!status.starts_with("101")) {
     fault_.format("it answered HTTP %.*s in place of a WebSocket",
                   static_cast<int>(std::min<std::size_t>(status.size(), 60)), status.begin());
-  } else if (find_header(head, "sec-websocket-accept:") != accept_key_for(key_).data()) {
-    fault_.format("its WebSocket accept key is wrong");
-  } else if (token.empty() && !find_header(head, kTokenHeader).empty()) {
-    fault_.format("refused: %s%s", kNoToken, kHowToGiveToken);
+  } else if (!handshake_ || !handshake_->finish(whole)) {
+    fault_.format("its WebSocket handshake is wrong (%s)",
+                  handshake_ ? handshake_->fault.text() : "");
+  } else if (token.empty() && needs_token) {
+    fault_.format("refused: %s%s", kNoToken,
+                  target_.security.token.empty() ? kHowToGiveToken
+                                                 : "; TRACER_TOKEN is not sent over a network in "
+                                                   "the clear, so use wss://, or add ?token_file=");
   }
+  handshake_.reset();
   if (fault_.text()[0] != 0) {
     connection().refuse(fault_.text());
     return;
@@ -159,6 +151,7 @@ result_t<disposed_t<channel_maker_t>> open_client(context_t& context, const url_
   disposed_t<target_t> target(mem::create<target_t>(context.router.source(), context));
   status_t status = target ? target->aim(url) : os::out_of_memory();
   if (!failed(status)) status = target->security.load(url, role_t::dialler, open_ciphers);
+  if (!failed(status)) status = target->engine.open();
   if (failed(status)) return std::unexpected(status);
   return target;
 }

@@ -4,7 +4,7 @@
 
 #include "links/stream/connection.hpp"
 #include "links/text.hpp"
-#include "links/ws/http_engine.hpp"
+#include "links/ws/engine.hpp"
 
 // The receiving side.
 namespace tr::links::ws {

@@ -6,10 +6,11 @@
 
 // clang-format off
 #define TRACER_LWS_FUNCTIONS(X) \
-  X(lws_SHA1) X(lws_add_http_common_headers) X(lws_add_http_header_by_name) X(lws_adopt_socket) \
-  X(lws_b64_encode_string) X(lws_context_destroy) X(lws_context_user) X(lws_create_context) \
-  X(lws_finalize_write_http_header) X(lws_get_context) X(lws_hdr_copy) X(lws_hdr_total_length) \
-  X(lws_service) X(lws_set_log_level) X(lws_set_timeout)
+  X(lws_add_http_common_headers) X(lws_add_http_header_by_name) X(lws_adopt_socket) \
+  X(lws_client_connect_via_info) X(lws_context_destroy) X(lws_create_context) \
+  X(lws_finalize_write_http_header) X(lws_get_opaque_user_data) X(lws_get_socket_fd) \
+  X(lws_hdr_copy) X(lws_service) X(lws_set_log_level) X(lws_set_opaque_user_data) \
+  X(lws_set_timeout)
 // clang-format on
 
 namespace tr::links::ws {

@@ -1,8 +1,10 @@
 host_sources += files(
   'client.cpp',
+  'engine.cpp',
   'framing.cpp',
   'framing_send.cpp',
-  'http_engine.cpp',
+  'handshake.cpp',
+  'http_answer.cpp',
   'lws.cpp',
   'origins.cpp',
   'server.cpp',

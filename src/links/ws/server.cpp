@@ -1,7 +1,7 @@
 #include "links/stream/connection.hpp"
 #include "links/ws/ends.hpp"
 #include "links/ws/framing.hpp"
-#include "links/ws/http_engine.hpp"
+#include "links/ws/http_answer.hpp"
 #include "links/ws/origins.hpp"
 
 namespace tr::links::ws {
@@ -19,7 +19,7 @@ struct site_t final : channel_maker_t {
   context_t& context;
   security_t security;
   origins_t origins;
-  http_engine_t engine;
+  engine_t engine;
   http_slot_t handler;
 };
 
@@ -50,7 +50,7 @@ disposed_t<channel_t> site_t::make() noexcept {
 
 void server_t::on_head(std::string_view head, std::string_view /*after*/) noexcept {
   buffer_t answer(context_.router.source());
-  const std::expected<bool, int> granted = site_.engine.answer(head, *this, answer);
+  const std::expected<bool, int> granted = answer_http(head, *this, answer);
   if (!granted) {
     connection().refuse(os::describe_errno(granted.error()));
     return;
