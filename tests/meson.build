@@ -22,3 +22,4 @@ if get_option('udp').allowed() and get_option('tcp').allowed()
 endif
 subdir('net')
 subdir('hw')
+subdir('shm')

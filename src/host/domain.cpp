@@ -1,23 +1,16 @@
 #include "host/domain.hpp"
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <tracer/net/stand_in.hpp>
 
 namespace tr::host {
 namespace {
 
-using links::connection_t;
 using links::level_t;
+using links::shm::pool_t;
+using side_t = member_link_t::side_t;
 
 constexpr std::int64_t kRescanPause = 250 * os::kMillisecond;
-
-bool is_same_user(int socket) noexcept {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
-}
 
 }  // namespace
 
@@ -25,7 +18,9 @@ result_t<links::endpoint_t*> domain_t::open(links::context_t& context, const cha
                                             std::string_view name,
                                             std::atomic<bool>& scanned) noexcept {
   mem::block_source_t& source = context.router.source();
-  auto* self = mem::create<domain_t>(source, context, name, scanned);
+  auto* self = links::shm::fork_mark_t::install()
+                   ? mem::create<domain_t>(source, context, name, scanned)
+                   : nullptr;
   if (!self) return std::unexpected(os::out_of_memory());
   status_t status = self->directory_.open(domain);
   if (!failed(status)) status = self->directory_.publish(self->id_, self->acceptor_);
@@ -39,6 +34,21 @@ result_t<links::endpoint_t*> domain_t::open(links::context_t& context, const cha
 
 void domain_t::start() noexcept { context_.loop.schedule(*this, 0); }
 
+// An application that supplies the memory gets all of its values from there.
+void domain_t::open_pool() noexcept {
+  graph::graph_t& graph = context_.router.graph();
+  if (pool_ || !config_t::as_usual_source(graph.source())) return;
+  pool_ = graph.pool() ? static_cast<pool_t*>(graph.pool())
+                       : mem::create<pool_t>(graph.source(), graph.source());
+  if (!pool_) return;
+  pool_->open(context_, bind_hook<&domain_t::on_dropped, const pool_t::chunk_t&>(this));
+  graph.adopt_pool(*pool_);
+}
+
+void domain_t::on_dropped(const pool_t::chunk_t& chunk) noexcept {
+  for (member_link_t& link : links_) link.on_dropped(chunk);
+}
+
 void domain_t::close() noexcept {
   closing_ = true;
   if (mount) scanned_.store(false);
@@ -48,7 +58,8 @@ void domain_t::close() noexcept {
     on_round_end();
     return;
   }
-  while (connection_t* connection = connections_.front()) connection->close("this node is leaving");
+  while (member_link_t* link = links_.front()) link->close("this node is leaving");
+  if (pool_) pool_->close();
   while (member_t* member = members_.front()) forget(*member);
   context_.loop.cancel(*this);
   context_.loop.at_round_end(*this);
@@ -65,6 +76,7 @@ domain_t::member_t* domain_t::find(Match match) noexcept {
 }
 
 void domain_t::on_timer() noexcept {
+  open_pool();
   const int error = directory_.for_each(bind_hook<&domain_t::on_found, const member_id_t&>(this));
   if (error != 0) {
     context_.log(level_t::warning, "cannot list %s: %s", directory_.path(),
@@ -78,7 +90,7 @@ void domain_t::on_timer() noexcept {
                    member.peer->mount->text());
     }
     context_.loop.schedule(*this, member.answer_by);
-    if (!member.connection) dial(member);
+    if (!member.link) dial(member);
   }
   if (scanned_.exchange(true)) return;
   // Only now, or a member that dialled first would be taken for one that had already answered.
@@ -104,78 +116,55 @@ void domain_t::dial(member_t& member) noexcept {
     forget(member);
     return;
   }
-  if (socket) member.connection = open_connection(std::move(socket));
-  if (!member.connection) {
+  if (socket) member.link = open_link(std::move(socket), side_t::dialler);
+  if (member.link) {
+    member.link->greet(id_);
+  } else {
     scan_again_soon();
-  } else if (!greet(*member.connection)) {
-    member.connection->close("it could not be greeted");
   }
 }
 
 void domain_t::on_accepted(os::descriptor_t& socket) noexcept {
-  // One that is silent has most likely been stopped; it dials again when it finds this closed.
-  if (connection_t* connection = open_connection(std::move(socket))) {
-    context_.loop.schedule(*connection, context_.loop.round_start() + context_.handshake_timeout);
-  }
+  open_link(std::move(socket), side_t::acceptor);
 }
 
-connection_t* domain_t::open_connection(os::descriptor_t socket) noexcept {
-  if (!is_same_user(socket.get())) return nullptr;
-  connection_t* connection =
-      connection_t::open(context_, std::move(socket), *this, net::peer_t::kMaxMemberFrame);
-  if (connection) connections_.push_back(*connection);
-  return connection;
+member_link_t* domain_t::open_link(os::descriptor_t socket, side_t side) noexcept {
+  member_link_t* link = member_link_t::open(
+      context_, std::move(socket), side,
+      {bind_hook<&domain_t::on_greeting, member_link_t&, const member_id_t&>(this),
+       bind_hook<&domain_t::on_closed, member_link_t&, const char*>(this)});
+  if (link) links_.push_back(*link);
+  return link;
 }
 
-// A NAME, after its length. A new socket always has room for it.
-bool domain_t::greet(const connection_t& connection) noexcept {
-  std::array<std::byte, 4 + wire::kMinHeaderBytes + sizeof id_> record{};
-  const auto header = wire::header_t::of(wire::type_t::name, id_.text().size());
-  std::byte* end = wire::store(record.data(), static_cast<std::uint32_t>(header.total_size()));
-  end = copy_bytes(header.write(end), as_bytes(id_.text()));
-  const auto size = end - record.data();
-  return send(connection.fd(), record.data(), static_cast<std::size_t>(size), MSG_NOSIGNAL) == size;
-}
-
-void domain_t::on_greeting(connection_t& connection, bytes_t frame) noexcept {
-  const wire::tlv_t name = wire::reader_t(frame).next();
-  const auto id =
-      name.is(wire::type_t::name) ? member_id_t::parse(as_text(name.body())) : std::nullopt;
-  if (!id) {
-    connection.close("it is not a member");
-    return;
-  }
-  member_t* member = find([&](const member_t& known) { return known.connection == &connection; });
+void domain_t::on_greeting(member_link_t& link, const member_id_t& id) noexcept {
+  member_t* member = find([&](const member_t& known) { return known.link == &link; });
   if (!member) {
-    member = find([&](const member_t& known) { return known.id.text() == id->text(); });
-    connection_t* rival = member ? member->connection : nullptr;
-    const bool keeps_rival = rival && (rival->peer() || id_.text() < id->text());
-    if (!member) member = add(*id);
+    member = find([&](const member_t& known) { return known.id.text() == id.text(); });
+    member_link_t* rival = member ? member->link : nullptr;
+    const bool keeps_rival = rival && (rival->is_attached() || id_.text() < id.text());
+    if (!member) member = add(id);
     if (!member || keeps_rival) {
-      connection.close("there is another connection to it");
+      link.close("there is another connection to it");
       return;
     }
-    member->connection = &connection;
+    member->link = &link;
     if (rival) rival->close("there is another connection to it");
-    if (!greet(connection)) {
-      connection.close("it could not be greeted");
-      return;
-    }
+    if (!link.greet(id_)) return;
   }
+  if (!link.attach(*member->peer, pool_)) return;
   member->answer_by = os::kNever;
-  context_.loop.cancel(connection);
-  connection.attach(*member->peer);
   context_.log(level_t::info, "%s joined", member->peer->mount->text());
 }
 
 // The next scan sweeps a dead member's socket, and dials a live one again.
-void domain_t::on_closed(connection_t& connection, const char* cause) noexcept {
-  connections_.remove(connection);
-  member_t* member = find([&](const member_t& known) { return known.connection == &connection; });
+void domain_t::on_closed(member_link_t& link, const char* cause) noexcept {
+  links_.remove(link);
+  member_t* member = find([&](const member_t& known) { return known.link == &link; });
   if (!member) return;
-  member->connection = nullptr;
+  member->link = nullptr;
   if (closing_) return;
-  if (connection.peer()) {
+  if (link.is_attached()) {
     context_.log(level_t::info, "%s left: %s", member->peer->mount->text(), cause);
     forget(*member);
     scan_again_soon();

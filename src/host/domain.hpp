@@ -1,7 +1,6 @@
 #pragma once
 
-#include "host/directory.hpp"
-#include "links/stream/connection.hpp"
+#include "host/member_link.hpp"
 
 namespace tr::host {
 
@@ -10,7 +9,7 @@ namespace tr::host {
 /// A member listens, then dials all that it finds. Each end of a connection first sends its id,
 /// the accepting end only if it keeps the connection. When two dial each other at once, the
 /// connection dialled by the lower id is kept, and nothing else has travelled on the other.
-class domain_t final : public links::endpoint_t, links::connection_owner_t, os::watch_t {
+class domain_t final : public links::endpoint_t, os::watch_t {
  public:
   static constexpr std::string_view kMount = "/net/local";
 
@@ -30,7 +29,7 @@ class domain_t final : public links::endpoint_t, links::connection_owner_t, os::
         : id(id), peer(std::move(peer)) {}
     member_id_t id;
     net::peer_ref_t peer;
-    links::connection_t* connection = nullptr;
+    member_link_t* link = nullptr;
     std::int64_t answer_by = os::kNever;
     std::int64_t refusals = 0;
   };
@@ -39,12 +38,13 @@ class domain_t final : public links::endpoint_t, links::connection_owner_t, os::
   void on_round_end() noexcept override;
   void on_found(const member_id_t& id) noexcept;
   void on_accepted(os::descriptor_t& socket) noexcept;
-  void on_greeting(links::connection_t& connection, bytes_t frame) noexcept override;
-  void on_closed(links::connection_t& connection, const char* cause) noexcept override;
+  void on_greeting(member_link_t& link, const member_id_t& id) noexcept;
+  void on_closed(member_link_t& link, const char* cause) noexcept;
+  void on_dropped(const links::shm::pool_t::chunk_t& chunk) noexcept;
 
+  void open_pool() noexcept;
   void dial(member_t& member) noexcept;
-  links::connection_t* open_connection(os::descriptor_t socket) noexcept;
-  bool greet(const links::connection_t& connection) noexcept;
+  member_link_t* open_link(os::descriptor_t socket, member_link_t::side_t side) noexcept;
   member_t* add(const member_id_t& id) noexcept;
   void forget(member_t& member) noexcept;
   void on_out_of_memory(const member_id_t& id) noexcept;
@@ -58,7 +58,8 @@ class domain_t final : public links::endpoint_t, links::connection_owner_t, os::
   directory_t directory_;
   links::acceptor_t acceptor_;
   mem::list_t<member_t> members_;
-  mem::list_t<links::connection_t> connections_;
+  mem::list_t<member_link_t> links_;
+  links::shm::pool_t* pool_ = nullptr;  ///< the graph's
   bool closing_ = false;
 };
 

@@ -3,6 +3,7 @@ host_sources += files(
   'domain.cpp',
   'fork_guard.cpp',
   'kinds.cpp',
+  'member_link.cpp',
   'node.cpp',
   'node_links.cpp',
   'node_waiting.cpp',

@@ -1,4 +1,5 @@
 host_sources += files('place.cpp', 'redial.cpp', 'url.cpp')
+subdir('shm')
 subdir('stream')
 
 foreach kind : ['tcp', 'udp', 'unix']

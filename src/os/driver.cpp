@@ -58,9 +58,17 @@ void driver_t::serve() noexcept {
   prefer_short_turns();
   while (has_thread()) {
     if (try_take_baton()) {
-      while ((run_round(0) || now() < spin_.until()) && !led_.load() && has_thread() && !muted_ &&
-             !turn_is_over_) {
+      bool is_busy = finish(loop_.run_round(0));
+      while (!led_.load() && has_thread() && !muted_ && !turn_is_over_) {
+        if (now() < spin_.until()) {
+          is_busy = finish(loop_.spin_round());
+        } else if (is_busy || !loop_.try_rest()) {
+          is_busy = finish(loop_.run_round(0));
+        } else {
+          break;
+        }
       }
+      if (!muted_) leave_loop();
       turn_is_over_ = false;
       baton_.unlock();
       hooks_.after_turn();
@@ -79,8 +87,13 @@ bool driver_t::try_take_baton() noexcept {
   return true;
 }
 
-bool driver_t::run_round(std::int64_t deadline) noexcept {
-  if (!loop_.run_round(deadline)) return false;
+// Whoever comes next is woken by the loop's descriptor.
+void driver_t::leave_loop() noexcept {
+  if (!loop_.try_rest()) loop_.kick();
+}
+
+bool driver_t::finish(bool had_round) noexcept {
+  if (!had_round) return false;
   if (std::exchange(loop_.traffic.received, false)) {
     const std::int64_t done = now();
     spin_.on_frames(loop_.round_start(), done,
@@ -102,9 +115,9 @@ bool driver_t::try_lead() noexcept {
 bool driver_t::lead_round(std::int64_t deadline) noexcept {
   const std::int64_t spin_end = std::min(spin_.until(), deadline);
   while (spin_end != 0 && now() < spin_end) {
-    if (run_round(0)) return true;
+    if (finish(loop_.spin_round())) return true;
   }
-  return run_round(deadline);
+  return finish(loop_.run_round(deadline));
 }
 
 void driver_t::stop_leading(bool may_linger) noexcept {
@@ -113,6 +126,7 @@ void driver_t::stop_leading(bool may_linger) noexcept {
     last_led_ = time;
     if (!std::exchange(lingering_, true)) loop_.schedule(*this, time + kLinger);
   } else {
+    leave_loop();
     set_muted(false);
   }
   leader_has_baton_ = false;

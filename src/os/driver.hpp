@@ -45,7 +45,9 @@ class driver_t final : watch_t {
  private:
   void serve() noexcept;
   [[nodiscard]] bool try_take_baton() noexcept;
-  bool run_round(std::int64_t deadline) noexcept;
+  /// Does what follows a round, if there was one.
+  bool finish(bool had_round) noexcept;
+  void leave_loop() noexcept;
   void set_muted(bool muted) noexcept;
   void on_timer() noexcept override;
 

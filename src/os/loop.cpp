@@ -11,12 +11,19 @@
 #include <span>
 
 #include "os/error.hpp"
+#include "os/threads.hpp"
 
 namespace tr::os {
 namespace {
 
 // In place of a deadline, for a watch that is about to be called.
 constexpr std::int64_t kDue = -1;
+
+// Asking epoll takes as long as a round trip through memory. While memory is polled it is asked
+// this often, unless frames have lately come that way.
+constexpr std::int64_t kDescriptorPeriod = 20 * kMicrosecond;
+constexpr std::int64_t kDescriptorsBusy = kMillisecond;
+constexpr int kLooksPerSpin = 64;
 
 bool control(int epoll, int operation, int fd, void* tag, std::uint32_t events) noexcept {
   epoll_event event{.events = events, .data = {.ptr = tag}};
@@ -102,33 +109,67 @@ void loop_t::arm(std::int64_t deadline) noexcept {
 void loop_t::kick() noexcept { eventfd_write(kick_.get(), 1); }
 
 bool loop_t::run_round(std::int64_t deadline) noexcept {
+  if (deadline != 0 && !try_rest()) deadline = 0;
   std::array<epoll_event, 64> events;
-  const int count = wait_for_events(fd(), events, deadline);
-  if (count <= 0) return false;
-  begin_round();
-  for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(count))) {
-    if (event.data.ptr == &timer_) {
-      fire_timers();
-    } else if (event.data.ptr == &kick_) {
-      eventfd_t kicks = 0;
-      eventfd_read(kick_.get(), &kicks);
-    } else {
-      static_cast<watch_t*>(event.data.ptr)->on_ready(event.events);
+  const int count = std::max(wait_for_events(fd(), events, deadline), 0);
+  if (count == 0 && polled_.empty()) return false;
+  const std::int64_t time = now();
+  descriptors_due_ = time + kDescriptorPeriod;
+  if (count == 0 && !has_polled_work(time)) return false;
+  round(time, [&] {
+    for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(count))) {
+      if (event.data.ptr == &timer_) {
+        fire_timers();
+      } else if (event.data.ptr == &kick_) {
+        eventfd_t kicks = 0;
+        eventfd_read(kick_.get(), &kicks);
+      } else {
+        static_cast<watch_t*>(event.data.ptr)->on_ready(event.events);
+      }
     }
-  }
-  end_round();
+    if (traffic.received) descriptors_busy_until_ = time + kDescriptorsBusy;
+    do_polled_work();
+  });
   return true;
 }
 
-void loop_t::begin_round() noexcept {
-  runner_.store(pthread_self(), std::memory_order_relaxed);
-  round_start_ = now();
-  ++round_number_;
+bool loop_t::spin_round() noexcept {
+  if (polled_.empty()) return run_round(0);
+  const std::int64_t time = now();
+  if (time >= descriptors_due_ || time < descriptors_busy_until_) return run_round(0);
+  for (int looks = 0; !has_polled_work(time); relax()) {
+    if (++looks == kLooksPerSpin) return false;
+  }
+  round(time, [&] { do_polled_work(); });
+  return true;
+}
+
+bool loop_t::has_polled_work(std::int64_t time) const noexcept {
+  for (polled_t& polled : polled_) {
+    if (polled.has_work(time)) return true;
+  }
+  return false;
+}
+
+void loop_t::do_polled_work() noexcept {
+  for (polled_t& polled : polled_) {
+    if (polled.has_work(round_start_)) polled.work();
+  }
+}
+
+bool loop_t::try_rest() noexcept {
+  for (polled_t& polled : polled_) {
+    if (!polled.try_rest()) return false;
+    polled_.remove(polled);
+  }
+  return true;
 }
 
 void loop_t::end_round() noexcept {
-  while (watch_t* watch = ending_.pop_front()) watch->on_round_end();
-  runner_.store({}, std::memory_order_relaxed);
+  while (watch_t* watch = ending_.pop_front()) {
+    const graph::section_t section;
+    watch->on_round_end();
+  }
 }
 
 void loop_t::fire_timers() noexcept {

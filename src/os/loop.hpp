@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <tracer/graph/reclaim.hpp>
 #include <tracer/mem/list.hpp>
 #include <tracer/wire/status.hpp>
 
@@ -13,6 +14,7 @@ namespace tr::os {
 
 struct timed_tag_t;
 struct round_tag_t;
+struct polled_tag_t;
 
 /// Something that a loop calls, always in a round.
 class watch_t : public mem::list_node_t<timed_tag_t>, public mem::list_node_t<round_tag_t> {
@@ -29,6 +31,20 @@ class watch_t : public mem::list_node_t<timed_tag_t>, public mem::list_node_t<ro
  private:
   friend class loop_t;
   std::int64_t deadline_ = kNever;
+};
+
+/// Something whose work shows in memory, so that a loop that is awake needs no event for it.
+class polled_t : public mem::list_node_t<polled_tag_t> {
+ public:
+  [[nodiscard]] virtual bool has_work(std::int64_t time) noexcept = 0;
+  /// In a round.
+  virtual void work() noexcept = 0;
+  /// Arranges for an event or a timer to come with its next work. False if that is here already.
+  [[nodiscard]] virtual bool try_rest() noexcept = 0;
+
+ protected:
+  polled_t() = default;
+  ~polled_t() = default;
 };
 
 /// Descriptors and timers on one epoll set. Any thread may add, schedule and kick; one thread at a
@@ -55,13 +71,15 @@ class loop_t {
 
   /// Waits until `deadline` for events, 0 meaning not at all, and handles them. False if none came.
   bool run_round(std::int64_t deadline) noexcept;
+  /// One step of a spin, of about a microsecond. False if it found no work.
+  bool spin_round() noexcept;
   /// Runs `work` as a round of its own.
   template <class Work>
   void as_round(Work work) noexcept {
-    begin_round();
-    work();
-    end_round();
+    round(now(), work);
   }
+  /// Stops polling, so that `fd` tells of all work. False if some is here already.
+  [[nodiscard]] bool try_rest() noexcept;
 
   [[nodiscard]] bool is_in_round() const noexcept {
     return runner_.load(std::memory_order_relaxed) == pthread_self();
@@ -69,6 +87,9 @@ class loop_t {
 
   // In a round.
   void at_round_end(watch_t& watch) noexcept { ending_.push_back(watch); }
+  /// It is looked at in this round, and from then on until it rests.
+  void start_polling(polled_t& polled) noexcept { polled_.push_back(polled); }
+  void stop_polling(polled_t& polled) noexcept { polled_.remove(polled); }
   [[nodiscard]] std::int64_t round_start() const noexcept { return round_start_; }
   [[nodiscard]] std::uint64_t round_number() const noexcept { return round_number_; }
 
@@ -81,8 +102,22 @@ class loop_t {
   traffic_t traffic;
 
  private:
-  void begin_round() noexcept;
+  // Links let values go under their locks, so the values' hooks wait for a section to end.
+  template <class Work>
+  void round(std::int64_t start, Work work) noexcept {
+    runner_.store(pthread_self(), std::memory_order_relaxed);
+    round_start_ = start;
+    ++round_number_;
+    {
+      const graph::section_t section;
+      work();
+    }
+    if (!ending_.empty()) end_round();
+    runner_.store({}, std::memory_order_relaxed);
+  }
   void end_round() noexcept;
+  [[nodiscard]] bool has_polled_work(std::int64_t time) const noexcept;
+  void do_polled_work() noexcept;
   void fire_timers() noexcept;
   void arm(std::int64_t deadline) noexcept;
   void arm_earliest() noexcept;
@@ -94,6 +129,9 @@ class loop_t {
   std::int64_t round_start_ = 0;
   std::uint64_t round_number_ = 0;
   mem::list_t<watch_t, round_tag_t> ending_;
+  mem::list_t<polled_t, polled_tag_t> polled_;
+  std::int64_t descriptors_busy_until_ = 0;
+  std::int64_t descriptors_due_ = 0;
 
   mutex_t timers_mutex_;
   mem::list_t<watch_t, timed_tag_t> timed_;

@@ -7,6 +7,7 @@ target_sources = files(
   'error.cpp',
   'loop.cpp',
   'mutex.cpp',
+  'passing.cpp',
   'threads.cpp',
 )
 # ThreadSanitizer does not model fences; the ones here order no data that it tracks.

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <tracer/net/ingress.hpp>
+#include <tracer/net/stream_reader.hpp>
+
+#include "links/shm/borrower.hpp"
+#include "links/shm/ring.hpp"
+
+namespace tr::links::shm {
+
+/// Turns records into frames, on the receiving thread. Each is copied out of the ring before it is
+/// parsed, so the other member cannot change what has been checked.
+class receiver_t {
+ public:
+  receiver_t(session_t& session, mut_bytes_t scratch) noexcept;
+
+  [[nodiscard]] ring_reader_t& ring() noexcept { return ring_; }
+  [[nodiscard]] std::uint32_t chunks_received() const noexcept {
+    return borrower_.chunks_received();
+  }
+  /// Why the link must close at once, or null.
+  [[nodiscard]] const char* fault() const noexcept { return fault_; }
+  /// Whether the other member has closed its socket. What it had sent is still in the ring.
+  [[nodiscard]] bool has_hung_up() const noexcept { return has_hung_up_; }
+
+  /// Hands over records until there are none, or `most` bytes of them. Returns how many.
+  std::size_t drain(net::ingress_t& ingress, std::size_t most) noexcept;
+  /// Takes wake-ups, and a chunk if one is next. False if there was nothing.
+  bool read_socket() noexcept;
+
+ private:
+  void on_record(net::ingress_t& ingress, record_t record, bytes_t bytes) noexcept;
+  void on_value(net::ingress_t& ingress, bytes_t children, bytes_t payload) noexcept;
+  void on_loan(net::ingress_t& ingress, mut_bytes_t bytes, std::size_t lead_size) noexcept;
+  void end_run(net::ingress_t& ingress) noexcept;
+
+  session_t& session_;
+  mut_bytes_t scratch_;
+  ring_reader_t ring_;
+  const char* fault_ = nullptr;
+  bool has_hung_up_ = false;
+
+  // Values that are in the ring together become one frame, at the start of the scratch.
+  mem::vector_t<std::byte> run_children_;
+  std::size_t run_size_ = 0;
+
+  borrower_t borrower_;
+  net::stream_reader_t stream_;
+};
+
+}  // namespace tr::links::shm
