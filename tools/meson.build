@@ -3,11 +3,8 @@ cli11 = dependency('CLI11', required: wanted, disabler: true, include_type: 'sys
 json = dependency('nlohmann_json', required: wanted, disabler: true, include_type: 'system')
 fmt = dependency('fmt', required: wanted, disabler: true, include_type: 'system')
 
-# Loading libfmt and libstdc++ would take a third of a one-shot publish, so both are built in.
 tool_base_dep = declare_dependency(
   compile_args: ['-DFMT_HEADER_ONLY', '-ffunction-sections'],
-  link_args: cpp.get_supported_link_arguments(
-    '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'),
   include_directories: include_directories('.'),
   dependencies: [
     tracer_dep, cli11, json, dependency('threads'),
@@ -16,13 +13,19 @@ tool_base_dep = declare_dependency(
 
 subdir('common')
 
-# The other tools run for longer, and compile faster against the shared libraries.
-long_running_dep = declare_dependency(
+# Loading libfmt and libstdc++ would take a third of a one-shot publish, so both are built in.
+tool_dep = declare_dependency(
+  link_with: tool_common, dependencies: tool_base_dep,
+  link_args: cpp.get_supported_link_arguments(
+    '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'))
+# The other tools can spare the time, and compile faster against the shared libraries.
+shared_tool_dep = declare_dependency(
   compile_args: cpp23, link_with: tool_common, include_directories: include_directories('.'),
   dependencies: [tracer_dep, fmt, dependency('threads')])
 
 subdir('pub')
 subdir('sub')
+subdir('ls')
 subdir('console')
 subdir('node')
 subdir('bench')
@@ -31,5 +34,9 @@ tracer_pub = executable('tracer-pub', pub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)
 tracer_sub = executable('tracer-sub', sub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)
+
+# The library does their heavy work, so more optimisation would only lengthen the build.
+tracer_ls = executable('tracer-ls', ls_sources,
+  dependencies: shared_tool_dep, override_options: 'optimization=1', install: true)
 tracer_node = executable('tracer-node', node_sources,
-  dependencies: [long_running_dep, node_deps], install: true)
+  dependencies: [shared_tool_dep, node_deps], override_options: 'optimization=1', install: true)

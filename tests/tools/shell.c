@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
+#include <regex.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -82,6 +83,30 @@ job_t* subscribe(const char* format, ...) {
   return job;
 }
 
+job_t* serve(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  job_t* job = spawn_formatted("exec tracer-node ", format, arguments);
+  va_end(arguments);
+  await_err(job, "listening on ");
+  return job;
+}
+
+job_t* run_until(const char* text, const char* format, ...) {
+  char* command = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  assert_true(vasprintf(&command, format, arguments) >= 0);
+  va_end(arguments);
+  setenv("AWAITED", text, 1);
+  job_t* job =
+      run("until out=$(%s); [[ $out$'\\n' == *\"$AWAITED\"* ]]; do "
+          "((SECONDS < 60)) || { echo \"$out\"; exit 1; }; sleep 0.05; done; echo \"$out\"",
+          command);
+  free(command);
+  return expect_ok(job);
+}
+
 job_t* start_on_terminal(const char* command) {
   const int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   assert_true(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
@@ -90,7 +115,8 @@ job_t* start_on_terminal(const char* command) {
 }
 
 static void report(const job_t* job, const char* problem) {
-  print_error("$ %s\nstatus %d\nstdout: %.400s\n", job->command, job->status, job->out.text);
+  print_error("$ %.900s\nstatus %d\n", job->command, job->status);
+  print_error("stdout: %.900s\n", job->out.text);
   print_error("stderr: %.900s\n", job->err.text);
   fail_msg("expected: %.400s", problem);
 }
@@ -137,6 +163,36 @@ const char* await_url(job_t* job) {
   return url;
 }
 
+#define SCRAPE                                                                  \
+  "exec 3<> /dev/tcp/127.0.0.1/%d && printf 'GET /metrics HTTP/1.1\\r\\nHost: " \
+  "localhost\\r\\n\\r\\n' >&3 && cat <&3"
+
+static int web_port(job_t* node) {
+  static const char kLead[] = "console at http://127.0.0.1:";
+  await_err(node, kLead);
+  return atoi(strstr(node->err.text, kLead) + strlen(kLead));
+}
+
+long metric(job_t* node, const char* name) {
+  char lead[128];
+  job_t* scrape = expect_ok(run(SCRAPE, web_port(node)));
+  snprintf(lead, sizeof lead, "\n%s ", name);
+  const char* line = strstr(scrape->out.text, lead);
+  if (line == NULL) report(scrape, name);
+  return line != NULL ? atol(line + strlen(lead)) : -1;
+}
+
+void await_metric(job_t* node, const char* name, long value) {
+  char line[128];
+  snprintf(line, sizeof line, "\n%s %ld\n", name, value);
+  run_until(line, SCRAPE " | grep -v '^#'", web_port(node));
+}
+
+void write_file(const char* name, const char* text) {
+  FILE* file = fopen(name, "we");
+  assert_true(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
 void feed(job_t* job, const char* text) {
   assert_int_equal(write(job->input, text, strlen(text)), strlen(text));
 }
@@ -179,6 +235,24 @@ job_t* expect(job_t* job, int status, const char* out) {
 }
 
 job_t* expect_ok(job_t* job) { return expect(job, 0, NULL); }
+
+static int has_line(job_t* job, const char* pattern) {
+  regex_t compiled;
+  assert_int_equal(regcomp(&compiled, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB), 0);
+  const int found = regexec(&compiled, finish(job)->out.text, 0, NULL, 0) == 0;
+  regfree(&compiled);
+  return found;
+}
+
+job_t* expect_line(job_t* job, const char* pattern) {
+  if (!has_line(job, pattern)) report(job, pattern);
+  return job;
+}
+
+job_t* expect_no_line(job_t* job, const char* pattern) {
+  if (has_line(job, pattern)) report(job, "no line that matches");
+  return job;
+}
 
 job_t* expect_error(job_t* job, int status, const char* part_of_one_line) {
   const char* line = expect(job, status, NULL)->err.text;

@@ -37,6 +37,10 @@ PRINTF_LIKE job_t* start(const char* format, ...);
 PRINTF_LIKE job_t* run(const char* format, ...);
 /* Starts tracer-sub with these arguments, and waits until it is ready. */
 PRINTF_LIKE job_t* subscribe(const char* format, ...);
+/* Starts tracer-node with these arguments, which must open a listener, and waits for that. */
+PRINTF_LIKE job_t* serve(const char* format, ...);
+/* Runs a command again and again, until what it prints has `text`. */
+__attribute__((format(printf, 2, 3))) job_t* run_until(const char* text, const char* format, ...);
 /* Starts a command whose stdout is a terminal. */
 job_t* start_on_terminal(const char* command);
 
@@ -46,6 +50,10 @@ void await_out(job_t* job, const char* text);
 void await_err(job_t* job, const char* text);
 /* The URL that a job listening on port 0 was given. */
 const char* await_url(job_t* job);
+/* The value of a metric, such as "tracer_vertices", of a tracer-node with --web. */
+long metric(job_t* node, const char* name);
+void await_metric(job_t* node, const char* name, long value);
+void write_file(const char* name, const char* text);
 /* Stops the job with SIGSTOP, and returns once it has stopped. */
 job_t* freeze(job_t* job);
 job_t* signalled(job_t* job, int number);
@@ -56,6 +64,9 @@ job_t* finish(job_t* job);
 job_t* expect(job_t* job, int status, const char* out);
 job_t* expect_error(job_t* job, int status, const char* part_of_one_line);
 job_t* expect_ok(job_t* job);
+/* Some line of stdout matches the extended regular expression; or none does. */
+job_t* expect_line(job_t* job, const char* pattern);
+job_t* expect_no_line(job_t* job, const char* pattern);
 
 int enter_scratch(void** state);
 int leave_scratch(void** state);

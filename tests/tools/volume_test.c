@@ -97,6 +97,39 @@ TEST(a_latest_subscriber_holds_nobody_back_and_loses_nothing) {
   expect_small(pub, 0);
 }
 
+TEST(a_million_lines_cross_a_hub_to_a_slow_subscriber) {
+  /* The backlogs hold a third of them, so only pausing the writer can save the rest. */
+  write_file("hub.toml",
+             "[[listen]]\nurl = 'tcp://:0'\n[web]\nurl = 'ws://:0'\n[limits]\nbacklog = '1MiB'\n");
+  job_t* hub = serve("-f hub.toml");
+  const char* url = await_url(hub);
+  job_t* sub = start(
+      "{ tracer-sub --ready -c %s -C 1000000 /n | { read -r <&3; cmp - <(seq -f %%0199.0f "
+      "1000000); }; } 3<&0",
+      url);
+  await_err(sub, "ready\n");
+  job_t* pub = start("seq -f %%0199.0f 1000000 | tracer-pub -c %s /n", url);
+  await_err(pub, "held up");
+  feed(sub, "go\n");
+  expect_small(pub, 0);
+  expect_small(sub, 0);
+  assert_int_equal(metric(hub, "tracer_published_total"), 1000000);
+  assert_int_equal(metric(hub, "tracer_link_lost_total{mount=\"/net/listen1\"}"), 0);
+  expect_small(signalled(hub, SIGTERM), 0);
+}
+
+TEST(a_tree_too_large_for_one_frame_is_listed_whole) {
+  serve("--gateway --listen unix://$PWD/s");
+  start(
+      "seq 0 99999 | awk '{ printf "
+      "\"{\\\"path\\\":\\\"/t/%%d/%%d\\\",\\\"text\\\":\\\"%%0120d\\\"}\\n\", $1 / 1000, $1, $1 }' "
+      "| tracer-pub --json --hold");
+  run_until("099999\n", "tracer-ls /t/99/99999 2>&1");
+  expect_ok(run("tracer-ls | awk 'NR > 1 { print $5 + 0 }' | cmp - <(seq 0 99999)"));
+  expect_ok(
+      run("tracer-ls -c unix://$PWD/s | awk 'NR > 1 { print $5 + 0 }' | cmp - <(seq 0 99999)"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOOL_TEST(a_gigabyte_reaches_two_subscribers_in_the_domain),
@@ -104,6 +137,8 @@ int main(void) {
       TOOL_TEST(a_gigabyte_reaches_a_listening_subscriber_and_its_client),
       TOOL_TEST(a_stopped_subscriber_is_told_exactly_what_it_lost_and_ends_on_the_newest_value),
       TOOL_TEST(a_latest_subscriber_holds_nobody_back_and_loses_nothing),
+      TOOL_TEST(a_million_lines_cross_a_hub_to_a_slow_subscriber),
+      TOOL_TEST(a_tree_too_large_for_one_frame_is_listed_whole),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,8 +6,8 @@ tool_common = static_library('tool_common',
   'output.cpp',
   'path.cpp',
   'report.cpp',
+  'size.cpp',
   'stop.cpp',
   'text.cpp',
   'time.cpp',
   cpp_args: cpp23, dependencies: tool_base_dep)
-tool_dep = declare_dependency(link_with: tool_common, dependencies: tool_base_dep)

@@ -25,6 +25,15 @@ std::string checked_path(std::string path) {
   return path;
 }
 
+std::string_view below(std::string_view ancestor, std::string_view path) noexcept {
+  return path.substr(ancestor == "/" && path != "/" ? 0 : ancestor.size());
+}
+
+std::string joined(std::string_view base, std::string_view rest) {
+  if (rest.size() <= 1) return std::string(base);
+  return std::string(base == "/" ? "" : base).append(rest);
+}
+
 bool covers(std::string_view ancestor, std::string_view path) noexcept {
   return path.starts_with(ancestor) &&
          (ancestor == "/" || path.size() == ancestor.size() || path[ancestor.size()] == '/');

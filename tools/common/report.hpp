@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/bad_data.hpp"
+
 namespace tr::tools {
 
 enum class exit_t : std::uint8_t { done = 0, failure = 1, usage = 2, lost = 3, timed_out = 124 };
@@ -19,12 +21,6 @@ class failure_t : public std::runtime_error {
 
  private:
   exit_t code_;
-};
-
-/// A fault in one piece of data. Whoever knows where that piece came from catches it and says so.
-class bad_data_t : public std::runtime_error {
- public:
-  using runtime_error::runtime_error;
 };
 
 /// Fails with `what` and the cause in errno.

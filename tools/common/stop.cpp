@@ -75,6 +75,8 @@ void request_stop(stop_t reason) noexcept {
 
 stop_t stop_reason() noexcept { return first_reason; }
 
+int stop_descriptor() noexcept { return stop_fd; }
+
 instant_t signalled_at() noexcept { return first_signal_time; }
 
 void die_by_stop_signal() noexcept {
@@ -101,14 +103,16 @@ shutdown_on_stop_t::shutdown_on_stop_t(tracer_node_t* node) noexcept {
 
 shutdown_on_stop_t::~shutdown_on_stop_t() { node_to_shut_down = nullptr; }
 
-reader_watch_t::reader_watch_t() {
-  // The thread inherits a full mask, so that signals interrupt the main thread.
+std::jthread start_helper_thread(std::function<void()> body) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  thread_ = std::jthread(watch_reader);
+  std::jthread thread(std::move(body));
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return thread;
 }
+
+reader_watch_t::reader_watch_t() : thread_(start_helper_thread(watch_reader)) {}
 
 }  // namespace tr::tools

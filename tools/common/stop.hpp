@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <thread>
 #include <vector>
 
@@ -32,6 +33,9 @@ void request_stop(stop_t reason) noexcept;
 
 stop_t stop_reason() noexcept;
 
+/// Readable from the stop on.
+int stop_descriptor() noexcept;
+
 /// When the first SIGINT or SIGTERM came, or kNever.
 instant_t signalled_at() noexcept;
 
@@ -48,6 +52,9 @@ class shutdown_on_stop_t {
   shutdown_on_stop_t& operator=(const shutdown_on_stop_t&) = delete;
   ~shutdown_on_stop_t();
 };
+
+/// Starts a thread that takes no signals, so that they interrupt the main thread.
+std::jthread start_helper_thread(std::function<void()> body);
 
 /// While it lives, stdout's reader going away stops the tool, even if nothing is being written.
 class reader_watch_t {

@@ -38,6 +38,12 @@ std::string_view trim(std::string_view text) noexcept {
   return text;
 }
 
+std::string_view take_until(std::string_view& text, char separator) noexcept {
+  const std::string_view front = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(front.size() + 1, text.size()));
+  return front;
+}
+
 bool same_word(std::string_view a, std::string_view b) noexcept {
   const auto lower = [](unsigned char c) { return std::tolower(c); };
   return std::ranges::equal(a, b, {}, lower, lower);

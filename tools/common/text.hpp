@@ -6,8 +6,12 @@
 namespace tr::tools {
 
 inline constexpr std::string_view kBlanks = " \t\r\n";
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view trim(std::string_view text) noexcept;
+
+/// Removes from `text` and gives what precedes the first `separator`, which is dropped.
+std::string_view take_until(std::string_view& text, char separator) noexcept;
 
 /// Equal but for the case of ASCII letters.
 bool same_word(std::string_view a, std::string_view b) noexcept;

@@ -1,5 +1,5 @@
 // What a node is to be, from flags or a file. Each part keeps `where` it was written, such as
-// "node.toml:12" or "--listen", so that a fault found later still names its line.
+// "node.toml, line 12" or "--listen", so that a fault found later still names its line.
 #pragma once
 
 #include <tracer.h>
@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tr::tools::node {
+#include "node/mqtt/settings.hpp"
 
-inline constexpr std::uint32_t kDefaultHubLimit = 65536;
+namespace tr::tools::node {
 
 struct link_t {
   std::string where;
@@ -23,9 +23,9 @@ struct link_t {
 struct hub_t {
   std::string where;
   std::string path;
-  std::uint32_t max_vertices = kDefaultHubLimit;
 };
 
+/// One entry of the ACL at `path`.
 struct rule_t {
   std::string where;
   std::string path;
@@ -36,6 +36,8 @@ struct rule_t {
 };
 
 struct config_t {
+  config_t() { limits.max_vertices = std::size_t{1} << 20; }
+
   std::string name;
   std::string domain;
   std::optional<bool> gateway;
@@ -44,13 +46,27 @@ struct config_t {
   std::optional<link_t> web;  // an empty URL is the default address
   std::vector<hub_t> hubs;
   std::vector<rule_t> rules;
+  std::optional<mqtt::settings_t> mqtt;
   tracer_node_options_t limits = TRACER_NODE_OPTIONS_INIT;
 };
+
+/// Adds what a TOML file says to `config`.
+void read_config_file(const std::string& file, config_t& config);
 
 /// Fills in what was left unsaid, and refuses parts that contradict each other.
 void complete(config_t& config);
 
-/// The TRACER_RIGHT_* bits that a word such as "read" stands for. Throws bad_data_t.
+/// The listeners, the links and the domain.
+std::vector<link_t> mounts_of(const config_t& config);
+
+/// A line for each part of a completed config.
+std::string describe(const config_t& config);
+
+// Each of these throws bad_data_t.
+std::string checked_name(std::string name);
+std::string checked_url(std::string_view url);
+std::string checked_subject(std::string_view subject);
+/// The TRACER_RIGHT_* bits that a word such as "read" stands for.
 std::uint32_t rights_named(std::string_view word);
 
 /// Ends the tool with a fault in its settings.

@@ -6,6 +6,7 @@ namespace tr::tools::node {
 
 struct options_t {
   config_t config;
+  bool check = false;
   bool verbose = false;
 };
 

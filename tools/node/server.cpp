@@ -1,5 +1,6 @@
 #include "node/server.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
@@ -63,11 +64,19 @@ void server_t::open_hubs() {
   }
 }
 
+// ACLs are meant for the network. Unless one says otherwise, the domain stays one trust zone.
 void server_t::set_acls() {
+  constexpr std::uint32_t kEveryRight = TRACER_RIGHT_READ | TRACER_RIGHT_WRITE |
+                                        TRACER_RIGHT_SUBSCRIBE | TRACER_RIGHT_CREATE |
+                                        TRACER_RIGHT_READ_ACL | TRACER_RIGHT_WRITE_ACL;
+  const bool names_domain =
+      std::ranges::count(config_.rules, TRACER_DOMAIN_MEMBERS, &rule_t::subject) != 0;
   std::map<std::string_view, std::vector<const rule_t*>> by_path;
   for (const rule_t& rule : config_.rules) by_path[rule.path].push_back(&rule);
   for (const auto& [path, rules] : by_path) {
     std::vector<tracer_acl_entry_t> entries;
+    if (!names_domain)
+      entries.push_back({TRACER_DOMAIN_MEMBERS, kEveryRight, TRACER_ACL_INHERIT, 0});
     for (const rule_t* rule : rules) {
       entries.push_back({rule->subject.c_str(), rule->rights, rule->flags, rule->expires_ns});
     }

@@ -16,8 +16,6 @@
 namespace tr::tools::pub {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 /// Carries the input to a publisher. Each step is false when a stop cut it short.
 class feed_t {
  public:

@@ -1,0 +1,352 @@
+#include "ls/survey.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "common/inspect.hpp"
+#include "common/path.hpp"
+#include "common/stop.hpp"
+
+namespace tr::tools::ls {
+namespace {
+
+constexpr std::string_view kDomainMount = "/net/local";
+constexpr std::int64_t kMemberPatienceNs = 750'000'000;
+constexpr std::size_t kMostHops = 8;
+
+std::string_view parent_of(std::string_view path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+
+std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool is_member(std::string_view mount) { return parent_of(mount) == kDomainMount; }
+
+bool is_digit(std::string_view text, std::size_t at) {
+  return at < text.size() && text[at] >= '0' && text[at] <= '9';
+}
+
+class surveyor_t {
+ public:
+  surveyor_t(const node_t& node, const std::string& place_name, const scope_t& scope)
+      : node_(node), place_name_(place_name), scope_(scope) {}
+
+  survey_t run() {
+    const tracer_status_t status = visit("/", {});
+    if (status < 0) fail(status);
+    for (auto& [key, each] : subscriptions_) {
+      // A gateway subscribes to the members for each of its clients, who are listed themselves.
+      if (!each.is_first_hand && !each.whole.is_silent) {
+        if (each.whole.backlog + each.lost_at_sources == 0) continue;
+        each.whole.subscriber += ", for a client";
+      }
+      each.whole.lost = std::max(each.whole.lost, each.lost_at_sources);
+      survey_.subscriptions.push_back(std::move(each.whole));
+    }
+    std::ranges::stable_sort(survey_.subscriptions, precedes, &subscription_t::path);
+    std::ranges::stable_sort(survey_.links, precedes, &link_t::path);
+    std::ranges::stable_sort(survey_.vertices, [](const vertex_t& a, const vertex_t& b) {
+      return a.path != b.path ? precedes(a.path, b.path) : precedes(a.owner, b.owner);
+    });
+    return std::move(survey_);
+  }
+
+ private:
+  /// Whose records are coming.
+  struct source_t {
+    std::string root;   // where its vertices appear: a member's are at its gateway's
+    std::string route;  // where its own mounts appear
+    std::string name;
+    bool is_this_tool = false;
+  };
+  struct tally_t {
+    subscription_t whole;
+    bool is_first_hand = false;  // not only known from the members that it subscribes to
+    std::uint64_t received = 0;
+    std::uint64_t delivered = 0;
+    std::uint64_t lost_at_sources = 0;
+  };
+
+  [[noreturn]] void fail(tracer_status_t status) const {
+    if (stop_reason() == stop_t::signal) throw interrupted_t();
+    if (stop_reason() == stop_t::deadline) throw failure_t(exit_t::timed_out, "timed out");
+    throw failure_t(
+        exit_t::failure,
+        node_.last_error() + (status == TRACER_DENIED ? "; that node must allow reading" : ""));
+  }
+
+  template <class Visit>
+  tracer_status_t ask(const std::string& path, std::uint32_t kinds, Visit visit) {
+    const bool is_domain = !node_.is_remote() && root_ == "/";
+    source_t source;
+    return inspect(node_.get(), node_.mounted(path), kinds,
+                   is_domain ? kMemberPatienceNs : TRACER_FOREVER,
+                   [&](const tracer_record_t& record) {
+                     if (record.kind == TRACER_RECORD_NODE) source = identify(record);
+                     if (!source.is_this_tool) visit(source, record);
+                   });
+  }
+
+  source_t identify(const tracer_record_t& record) const {
+    source_t source{root_, std::string(node_.unmounted(record.node)), "", false};
+    source.is_this_tool = !node_.is_remote() && source.route == "/";
+    source.name = is_member(source.route) ? name_of(source.route) : source.route;
+    if (source.route == "/") source.name = place_name_;
+    return source;
+  }
+
+  /// Surveys the node at `root`, and the mounts that the scope calls for. `trail` has the addresses
+  /// that led there.
+  tracer_status_t visit(const std::string& root, const std::vector<std::string>& trail) {
+    root_ = root;
+    const std::size_t first_link = survey_.links.size();
+    const tracer_status_t status =
+        ask(root, TRACER_RECORD_LINK | TRACER_RECORD_SUBSCRIPTION | TRACER_RECORD_FEED,
+            [&](const source_t& source, const tracer_record_t& record) { add(source, record); });
+    const std::string path = covers(root, scope_.path) ? scope_.path : root;
+    if (status == TRACER_NO_SUCH_FIELD) return list_plain(path);
+    if (status < 0) return status;
+
+    std::vector<link_t> onward;
+    for (std::size_t at = first_link; at < survey_.links.size(); ++at) {
+      const link_t& link = survey_.links[at];
+      if (link.kind == link_t::kind_t::domain || link.kind == link_t::kind_t::member) continue;
+      if (link.kind != link_t::kind_t::listener && covers(link.path, path)) {
+        return link.is_down() ? TRACER_OK : visit(std::string(link.path), trail);
+      }
+      if (scope_.into_mounts && link.kind == link_t::kind_t::dialled && !link.is_down() &&
+          covers(path, link.path) && std::ranges::count(trail, link.address) == 0 &&
+          trail.size() < kMostHops) {
+        onward.push_back(link);
+      }
+    }
+    // A path below one member is that member's alone.
+    if (const std::string domain = joined(root, kDomainMount);
+        covers(domain, path) && path != domain) {
+      root_ = path.substr(0, path.find('/', domain.size() + 1));
+    }
+    if (const tracer_status_t listed = list(path); listed < 0) return listed;
+    for (const link_t& link : onward) {
+      std::vector<std::string> longer = trail;
+      longer.push_back(link.address);
+      if (visit(link.path, longer) < 0)
+        survey_.absentees.push_back({link.path, node_.last_error()});
+    }
+    return TRACER_OK;
+  }
+
+  void add(const source_t& source, const tracer_record_t& record) {
+    if (record.kind == TRACER_RECORD_LINK) {
+      add_link(source, record);
+    } else if (record.kind != TRACER_RECORD_NODE) {
+      add_subscription(source, record);
+    } else if (record.status != TRACER_OK) {
+      const bool is_silent = record.status == TRACER_TIMEOUT;
+      survey_.absentees.push_back(
+          {source.name, is_silent ? "" : tracer_status_name(record.status)});
+      for (auto& [key, each] : subscriptions_) each.whole.is_silent |= key.first == source.name;
+    }
+  }
+
+  void add_link(const source_t& source, const tracer_record_t& record) {
+    using enum link_t::kind_t;
+    link_t link{dialled,          source.name,    record.path,    joined(source.route, record.path),
+                record.transport, record.address, record.subject, record.rights,
+                record.fault,     record};
+    if (record.state == TRACER_LINK_LISTENING) {
+      link.kind = link.mount == kDomainMount ? domain : listener;
+      listeners_.insert(link.path);
+    } else if (is_member(link.mount)) {
+      link.kind = member;
+    } else if (listeners_.contains(parent_of(link.path))) {
+      link.kind = client;
+    }
+    survey_.links.push_back(std::move(link));
+  }
+
+  [[nodiscard]] const link_t* mount_above(const source_t& source, std::string_view path) const {
+    for (const link_t& link : std::views::reverse(survey_.links)) {
+      if (link.owner != source.name) break;
+      if (link.counts.state != TRACER_LINK_LISTENING && covers(link.mount, path)) return &link;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::string subscriber_of(const source_t& source,
+                                          const tracer_record_t& record) const {
+    if (record.kind == TRACER_RECORD_SUBSCRIPTION) return source.name;
+    if (is_member(record.peer)) {
+      return source.root == "/" ? std::string(name_of(record.peer))
+                                : joined(source.root, record.peer);
+    }
+    const std::string peer = joined(source.route, record.peer);
+    const link_t* link = mount_above(source, record.peer);
+    if (link == nullptr || link->address.empty()) return peer;
+    const bool is_named = !link->subject.empty() && !link->mount.ends_with(link->subject);
+    return fmt::format("{} ({}{}{})", peer, is_named ? link->subject : "", is_named ? " at " : "",
+                       link->address);
+  }
+
+  void add_subscription(const source_t& source, const tracer_record_t& record) {
+    const bool is_own = record.kind == TRACER_RECORD_SUBSCRIPTION;
+    const bool is_elsewhere = is_own && mount_above(source, record.path) != nullptr;
+    const std::string path = joined(is_elsewhere ? source.route : source.root, record.path);
+    if (!covers(scope_.path, path) && !covers(path, scope_.path)) return;
+    const std::string subscriber = subscriber_of(source, record);
+    tally_t& tally = subscriptions_[{subscriber, path}];
+    subscription_t& whole = tally.whole;
+    tally.is_first_hand |= is_own || !is_member(record.peer);
+    whole.path = path;
+    whole.subscriber = subscriber;
+    whole.is_silent |= std::ranges::count(survey_.absentees, subscriber, &absentee_t::name) != 0;
+    whole.is_elsewhere |= is_elsewhere;
+    if (record.status != TRACER_OK) whole.status = record.status;
+    // A subscriber's own count includes what came from publishers that have since left.
+    (is_own ? tally.received : tally.delivered) += is_own ? record.received : record.delivered;
+    whole.delivered = std::max(tally.received, tally.delivered);
+    (is_own ? whole.lost : tally.lost_at_sources) += record.lost;
+    whole.backlog += record.backlog;
+    whole.backlog_bytes += record.backlog_bytes;
+  }
+
+  void add_vertex(const source_t& source, const tracer_record_t& record) {
+    if (record.kind != TRACER_RECORD_VERTEX) return;
+    survey_.vertices.push_back({joined(source.root, record.path),
+                                source.name,
+                                record.published,
+                                record.subscribers,
+                                static_cast<std::uint8_t>(record.value_type),
+                                record.value_len,
+                                {static_cast<const char*>(record.value.data), record.value.len},
+                                {}});
+  }
+
+  /// A subtree whose report does not fit a frame is asked for child by child.
+  tracer_status_t list(const std::string& path) {
+    constexpr std::size_t kMostRoundTrips = 2000;
+    const std::uint32_t kinds =
+        TRACER_RECORD_VERTEX | (scope_.with_values ? TRACER_INSPECT_VALUES : 0);
+    const auto add = [&](const source_t& source, const tracer_record_t& record) {
+      add_vertex(source, record);
+    };
+    tracer_status_t status = ask(path, kinds, add);
+    if (status != TRACER_BACKPRESSURE) return status;
+
+    std::set<std::string> children;
+    const std::size_t before = survey_.vertices.size();
+    status = ask(path, TRACER_RECORD_VERTEX | TRACER_INSPECT_SHALLOW, add);
+    for (std::size_t at = before; at < survey_.vertices.size(); ++at) {
+      if (survey_.vertices[at].path != path) children.insert(survey_.vertices[at].path);
+    }
+    survey_.vertices.resize(before);
+    if (status < 0) return status;
+    if (children.size() > kMostRoundTrips) {
+      survey_.has_all_values &= !scope_.with_values;
+      return ask(path, TRACER_RECORD_VERTEX, add);
+    }
+    status = ask(path, kinds | TRACER_INSPECT_SHALLOW,
+                 [&](const source_t& source, const tracer_record_t& record) {
+                   if (joined(source.root, record.path) == path) add_vertex(source, record);
+                 });
+    for (const std::string& child : children) {
+      if (status == TRACER_OK) status = list(child);
+    }
+    return status;
+  }
+
+  /// A plain v1 node gives no report, so each vertex is listed and read.
+  tracer_status_t list_plain(const std::string& path) {
+    survey_.has_counts = false;
+    const std::string mounted = node_.mounted(path);
+    std::vector<std::string> names;
+    const auto add_name = [](void* ctx, const char* name) {
+      static_cast<std::vector<std::string>*>(ctx)->emplace_back(name);
+    };
+    const tracer_status_t status = tracer_list(node_.get(), mounted.c_str(), add_name, &names);
+    if (status == TRACER_NOT_FOUND && path != root_) return TRACER_OK;
+    if (status < 0 && status != TRACER_NO_SUCH_FIELD) return status;
+    vertex_t& vertex = survey_.vertices.emplace_back();
+    vertex.path = path;
+    vertex.owner = root_ == "/" ? place_name_ : root_;
+    read_plain(mounted, vertex, !names.empty());
+    for (const std::string& name : names) {
+      // Its links are under /net, and may lead in a circle.
+      const std::string child = joined(path, '/' + name);
+      if (child != joined(root_, "/net") && list_plain(child) < 0) {
+        survey_.absentees.push_back({child, node_.last_error()});
+      }
+    }
+    return TRACER_OK;
+  }
+
+  void read_plain(const std::string& mounted, vertex_t& vertex, bool has_children) const {
+    tracer_vertex_t* handle = nullptr;
+    const tracer_value_t* value = nullptr;
+    if (tracer_vertex_open(node_.get(), mounted.c_str(), nullptr, &handle) == TRACER_OK &&
+        tracer_read(handle, TRACER_FOREVER, &value) == TRACER_OK &&
+        !(has_children && tracer_value_type(value) == TRACER_TLV_POINT)) {
+      const tracer_span_t bytes = tracer_value_bytes(value);
+      vertex.type = tracer_value_type(value);
+      vertex.size = bytes.len;
+      vertex.value.assign(static_cast<const char*>(bytes.data),
+                          std::min<std::size_t>(bytes.len, 128));
+    }
+    tracer_value_release(value);
+    tracer_vertex_close(handle);
+  }
+
+  const node_t& node_;
+  const std::string& place_name_;
+  const scope_t& scope_;
+  std::string root_;
+  std::set<std::string, std::less<>> listeners_;
+  std::map<std::pair<std::string, std::string>, tally_t> subscriptions_;
+  survey_t survey_;
+};
+
+}  // namespace
+
+const char* link_t::state_name() const noexcept {
+  switch (counts.state) {
+    case TRACER_LINK_DIALLING:
+      return "dialling";
+    case TRACER_LINK_RECONNECTING:
+      return "reconnecting";
+    case TRACER_LINK_UP:
+      return "up";
+    case TRACER_LINK_LISTENING:
+      return kind == kind_t::domain ? "joined" : "listening";
+    default:
+      return "removed";
+  }
+}
+
+const char* subscription_t::state_name() const noexcept {
+  if (is_silent) return "stopped";
+  if (status == TRACER_BACKPRESSURE) return "behind";
+  if (status == TRACER_LINK_DOWN) return "down";
+  return status == TRACER_OK ? "live" : "refused";
+}
+
+survey_t take_survey(const node_t& node, const std::string& place_name, const scope_t& scope) {
+  return surveyor_t(node, place_name, scope).run();
+}
+
+bool precedes(std::string_view a, std::string_view b) noexcept {
+  const auto at = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  const auto digits_in = [at](std::string_view text) {
+    std::size_t end = at;
+    while (is_digit(text, end)) ++end;
+    return end - at;
+  };
+  const bool in_number = (at > 0 && is_digit(a, at - 1)) || (is_digit(a, at) && is_digit(b, at));
+  if (in_number && digits_in(a) != digits_in(b)) return digits_in(a) < digits_in(b);
+  const auto rank = [at](std::string_view text) {
+    return at == text.size() ? -2 : text[at] == '/' ? -1 : static_cast<unsigned char>(text[at]);
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace tr::tools::ls
