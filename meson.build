@@ -11,11 +11,12 @@ cpp23 = ['-std=c++23']
 core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
 
 subdir('src')
-if core_only
+if get_option('core_only')
   subdir_done()
 endif
-if on_linux
-  subdir('capi')
+subdir('capi')
+if not on_linux and not meson.is_subproject()
+  subdir('firmware')
 endif
 
 if on_linux and get_option('tools').allowed()

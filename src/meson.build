@@ -16,6 +16,7 @@ core_includes = [include_directories('../include'), target_includes]
 core = static_library('tracer-core', core_sources + target_sources,
   include_directories: core_includes,
   cpp_args: core_args + target_args + trait_args,
+  cpp_pch: on_linux ? [] : core_pch,
   dependencies: target_deps,
   gnu_symbol_visibility: 'hidden')
 core_dep = declare_dependency(link_with: core,

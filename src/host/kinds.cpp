@@ -1,5 +1,6 @@
 #include "host/kinds.hpp"
 
+#include "links/serial/serial.hpp"
 #include "links/tcp/tcp.hpp"
 #include "links/tls/tls.hpp"
 #include "links/udp/udp.hpp"
@@ -18,6 +19,9 @@ result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
 #endif
 #ifdef TRACER_LINK_UNIX
       &links::kUnix,
+#endif
+#ifdef TRACER_LINK_SERIAL
+      &links::kSerial,
 #endif
 #ifdef TRACER_LINK_TLS
       &links::kTls,
