@@ -12,7 +12,9 @@ each. A receiver checks every value.
     callback  publish, with one callback
     take      publish 64, then take them one by one from a pull subscription
     receive   take in batches of up to 256 what C's `send` publishes from another process
+    copy      the same, through Go's copying Receive
     call      an empty cgo call
+    bare      one cgo call of tracer_publish, with no binding
 """
 
 import os
@@ -28,10 +30,12 @@ PATIENCE_S = 120
 ROWS = {
     "publish": (4_000_000, ["C", "Rust", "Go"]),
     "call": (4_000_000, ["Go"]),
+    "bare": (4_000_000, ["Go"]),
     "loan": (3_000_000, ["C", "Rust"]),
     "callback": (4_000_000, ["C", "Rust"]),
     "take": (1_600_000, ["C", "Rust"]),
     "receive": (3_000_000, ["C", "Rust", "Go"]),
+    "copy": (3_000_000, ["Go"]),
 }
 
 Times = dict[tuple[str, str], list[float]]
@@ -52,7 +56,7 @@ def measure(programs: dict[str, str], language: str, row: str) -> list[float]:
             return process
 
         processes = [start(programs[language], row, cores[-1])]
-        if row == "receive":
+        if row in ("receive", "copy"):
             processes.append(start(programs["C"], "send", cores[0]))
         outputs = []
         for process in processes:
@@ -66,18 +70,28 @@ def verdict(row: str, language: str, times: Times, allocations: float) -> str:
     """Compares each round with the same round of C, since times drift."""
     if language == "C" or row == "call":
         return ""
-    pairs = list(zip(times[row, language], times[row, "C"]))
+
+    def ratio(other: list[float]) -> float:
+        return median(ours / theirs for ours, theirs in zip(times[row, language], other))
+
+    def goal(what: str, is_met: bool) -> str:
+        return f"(goal {what}: {'met' if is_met else 'MISSED'})"
+
     if language == "Rust":
-        ratio = median(ours / c for ours, c in pairs)
-        text, is_met = f"{ratio:.2f}x C's time (goal 1.10x", ratio <= 1.1
-    elif row == "publish":
-        calls = median((go - c) / call for (go, c), call in zip(pairs, times["call", "Go"]))
-        text = f"C + {calls:.2f} cgo calls, {allocations:.2f} allocations (goal 1 and 0"
-        is_met = calls <= 1 and allocations < 0.005
-    else:
-        ratio = median(c / ours for ours, c in pairs)
-        text, is_met = f"{ratio:.0%} of C's rate (goal 70%", ratio >= 0.7
-    return f"{text}: {'met' if is_met else 'MISSED'})"
+        time = ratio(times[row, "C"])
+        return f"{time:.2f}x C's time {goal('1.10x', time <= 1.1)}"
+    if row in ("receive", "copy"):
+        rate = 1 / ratio(times["receive", "C"])
+        return f"{rate:.0%} of C's rate {goal('70%', rate >= 0.7)}"
+    rounds = zip(times[row, "Go"], times["publish", "C"], times["call", "Go"])
+    calls = median((go - c) / call for go, c, call in rounds)
+    if row == "bare":
+        return f"C + {calls:.2f} empty calls"
+    return (
+        f"C + {calls:.2f} empty calls {goal('1', calls <= 1)}; "
+        f"{ratio(times['bare', 'Go']):.2f}x bare; "
+        f"{allocations:.2f} allocations {goal('0', allocations < 0.005)}"
+    )
 
 
 def main(c: str, rust: str, go: str, rounds: str = "15") -> None:

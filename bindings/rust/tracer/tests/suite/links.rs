@@ -23,6 +23,31 @@ fn members_of_one_domain_hear_each_other() -> Test {
 }
 
 #[test]
+fn a_members_value_stays_as_it_is_after_either_node_has_closed() -> Test {
+    in_own_process(|| {
+        let (camera, viewer, other) = (Node::open()?, Node::open()?, Node::open()?);
+        [&camera, &viewer, &other].into_iter().try_for_each(Node::join)?;
+        let (image, first, rest) =
+            (camera.vertex("/image")?, viewer.subscribe("/image")?, other.subscribe("/image")?);
+        let mut kept = None;
+        for n in 0..8 {
+            image.publish(vec![n; 1 << 16])?;
+            rest.recv_timeout(PATIENCE)?;
+            kept = Some(first.recv_timeout(PATIENCE)?);
+        }
+        drop((first, viewer));
+        eventually("the viewer left", || image.wait_subscribers(2, NOW).is_err());
+        for n in 8..=255 {
+            image.publish(vec![n; 1 << 16])?;
+            rest.recv_timeout(PATIENCE)?;
+        }
+        drop((image, rest, camera, other));
+        assert!(kept.unwrap()[..] == vec![7; 1 << 16]);
+        Ok(())
+    })
+}
+
+#[test]
 fn a_link_shows_its_state_and_a_subscription_its_outage() -> Test {
     let (server, client) = linked()?;
     assert_eq!(server.link_state("/in")?, LinkState::Listening);
