@@ -48,7 +48,7 @@ class device_block_t final : public mem::mem_backend_t {
 
 status_t check_size(tracer_vertex& vertex, std::size_t size) noexcept {
   if (!vertex.node->is_open()) return vertex.node->refuse();
-  const std::size_t limit = vertex.node->config().limits.max_value;
+  const std::size_t limit = vertex.node->limits().max_value;
   if (size <= limit) return status_t::ok;
   return fail(status_t::too_large, "a value of %zu bytes for %s is over the limit of %zu", size,
               vertex.path_text(), limit);

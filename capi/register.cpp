@@ -69,7 +69,7 @@ tracer_status_t tracer_attach_register(tracer_vertex_t* vertex, const volatile v
 
   return with_local(*vertex, __func__, [&](graph::vertex_t&) {
     node_t& node = *vertex->node;
-    const std::size_t limit = node.config().limits.max_value;
+    const std::size_t limit = node.limits().max_value;
     if (len > limit) {
       return fail(status_t::too_large, "a register of %zu bytes is over the limit of %zu", len,
                   limit);
