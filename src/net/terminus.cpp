@@ -19,6 +19,13 @@ bool is_subscribe(std::span<const wire::level_t> field) noexcept {
          field[0].mode == level_mode_t::append;
 }
 
+// A report of nothing only asks whether the node runs, and a refusal answers that too.
+bool is_ping(op_t op, std::span<const wire::level_t> field) noexcept {
+  return config_t::kReports && op == op_t::read && field.size() == 1 &&
+         field[0].name == kReportField && field[0].mode == level_mode_t::indexed &&
+         field[0].index == 0;
+}
+
 }  // namespace
 
 terminus_t::terminus_t(peer_t& peer, const wire::fwd_t& request, graph::value_t* block,
@@ -48,7 +55,7 @@ void terminus_t::serve() noexcept {
   } else {
     answer = run(field->levels());
   }
-  if (answer && failed(answer->status) &&
+  if (answer && failed(answer->status) && !(field && is_ping(request_.op, field->levels())) &&
       (answer->status == status_t::denied || (is_write() && !request_.field))) {
     router_.note_refusal(peer_, request_, answer->status, why_);
   }
