@@ -90,7 +90,7 @@ status_t forwarder_t::authorise(const wire::fwd_t& frame) const noexcept {
   if (frame.op == op_t::reply && !may_reply(frame)) return status_t::denied;
   const bool is_answer = frame.op == op_t::reply || is_asked_for(frame);
   if (!is_answer && !to_.is_reachable_by(from_)) return status_t::not_found;
-  if (to_.kind == peer_t::kind_t::bus) {
+  if (to_.kind == peer_t::kind_t::bus || to_.is_out_of_reach) {
     const bool may_know = from_.rights != rights_t::none || frame.src.empty();
     return may_know ? status_t::invalid_path : status_t::denied;
   }

@@ -40,3 +40,4 @@ core_sources += files(
   'subscribers_field.cpp',
   'terminus.cpp',
 )
+subdir('can')

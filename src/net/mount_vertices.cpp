@@ -81,8 +81,10 @@ result_t<std::size_t> add_mounts(const peer_t& asker, bytes_t key, graph::graph_
   const mem::guard_scope_t lock(asker.router.guard);
   for (const peer_t& peer : asker.router.peers()) {
     const bytes_t mount = peer.mount->key();
-    if (mount.size() <= key.size() || !starts_with(mount, key) || !peer.is_reachable_by(asker))
+    if (mount.size() <= key.size() || !starts_with(mount, key) || !peer.is_reachable_by(asker) ||
+        peer.is_out_of_reach) {
       continue;
+    }
     const bytes_t below = mount.subspan(key.size());
     if (!tree.open(below.first(1 + static_cast<std::size_t>(below[0])))) {
       return std::unexpected(status_t::backpressure);

@@ -145,6 +145,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
 
   totals_t totals;
   std::uint8_t open_reports = 0;
+  bool is_out_of_reach = false;  ///< it stays subscribed, but is not listed or routed to
   std::size_t feed_count = 0;
   std::size_t vertices_created = 0;
   mem::list_t<feed_t, leased_tag_t> leases;

@@ -12,7 +12,8 @@ constexpr std::size_t kMaxSegmentBytes = 1452;
 
 bool queue_t::push(bytes_t number, const net::frame_t& frame) noexcept {
   const bytes_t payload = frame.payload();
-  const bool shares = payload.size() >= config_t::kShareThresholdBytes;
+  // A copy is worth making only for datagrams that can leave in one message.
+  const bool shares = payload.size() > kMaxSegmentBytes;
   const std::size_t size = number.size() + frame.size();
   if (!frames_.reserve_more(1)) return false;
   std::byte* to = batch_.extend(size - (shares ? payload.size() : 0));
