@@ -18,7 +18,8 @@ void pull_sub_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
   bool lost_unseen = false;
   {
     const mem::guard_scope_t lock(self.guard_);
-    self.backlog_.offer(graph::delivery_t::of(sample));
+    graph::delivery_t& delivery = graph::delivery_t::of(sample);
+    self.backlog_.offer(delivery, std::exchange(delivery.spares_reference, false));
     self.show_readiness();
     wakes = std::exchange(self.has_waiter_, false);
     lost_unseen = self.backlog_.has_unreported();

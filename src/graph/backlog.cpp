@@ -26,28 +26,40 @@ void backlog_t::clear() noexcept {
   settle();
 }
 
-void backlog_t::offer(delivery_t& delivery) noexcept {
+inline void backlog_t::refund_origin() noexcept {
+  if (prepaid_ != 0) prepaid_origin_->release(std::exchange(prepaid_, 0));
+}
+
+// A run of values from one vertex pays for its path's references together.
+inline void backlog_t::retain_origin(const origin_t& origin) noexcept {
+  constexpr std::size_t kPrepaid = config_t::kIsSmall ? 1 : 64;
+  if (prepaid_origin_ != &origin || prepaid_ == 0) {
+    refund_origin();
+    prepaid_ = std::exchange(prepaid_origin_, &origin) == &origin && !empty() ? kPrepaid : 1;
+    origin.retain(prepaid_);
+  }
+  --prepaid_;
+}
+
+[[gnu::flatten]] void backlog_t::offer(delivery_t& delivery, bool takes_reference) noexcept {
   const origin_t* origin = delivery.path();
   if (!origin) {
+    if (takes_reference) delivery.value->release();
     lose(1 + delivery.lost);
     delivery.lagged = true;
     return;
   }
-  // No other thread can reach a value that has come from a peer and been stored nowhere.
-  if (delivery.vertex) {
-    delivery.value->retain();
-  } else {
-    delivery.value->retain_unshared(1);
-  }
-  origin->retain();
+  if (!takes_reference) delivery.value->retain();
+  retain_origin(*origin);
   const bool stale = !delivery.has(delivery_t::kSnapshot) && delivery.is_stale();
   if (!offer(entry_t::of(delivery, *origin), stale)) delivery.lagged = true;
 }
 
+// `mark` is given a copy, so that the usual entry's bits are put together in a register.
 bool backlog_t::offer(entry_t entry, bool stale) noexcept {
   entry.lost += take_unreported();
   if (mode_ == mode_t::latest) {
-    mark(entry, stale);
+    mark(entry_t(entry), stale);
     return true;
   }
   // However many writers insist, the node's memory stays bounded.
@@ -55,12 +67,12 @@ bool backlog_t::offer(entry_t entry, bool stale) noexcept {
       entry.has(delivery_t::kMustQueue) &&
       pool_.reserved.load(std::memory_order_relaxed) / 2 <= std::max(pool_.limit, kLeastOverdraft);
   const bool superseded = stale && !must_queue && marks_by_path_.find(entry.origin->key());
-  if (!superseded && promote_marks(must_queue) && (must_queue || fits(entry.value->footprint())) &&
-      enqueue(entry)) {
+  if (!superseded && (marks_.empty() || promote_marks(must_queue)) &&
+      (must_queue || fits(entry.value->footprint())) && enqueue(entry)) {
     ++size_;
     return true;
   }
-  mark(entry, stale);
+  mark(entry_t(entry), stale);
   return false;
 }
 
@@ -77,7 +89,7 @@ bool backlog_t::enqueue(const entry_t& entry) noexcept {
 }
 
 // True once no mark is left ahead of a new value.
-bool backlog_t::promote_marks(bool must_queue) noexcept {
+[[gnu::noinline]] bool backlog_t::promote_marks(bool must_queue) noexcept {
   while (const mark_t* oldest = marks_.front()) {
     if (!must_queue && !fits(oldest->entry.value->footprint())) return false;
     if (!enqueue(oldest->entry)) return false;
@@ -86,7 +98,7 @@ bool backlog_t::promote_marks(bool must_queue) noexcept {
   return true;
 }
 
-void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
+[[gnu::noinline]] void backlog_t::mark(const entry_t& entry, bool stale) noexcept {
   if (mark_t* held = marks_by_path_.find(entry.origin->key())) {
     entry_t older = entry;
     if (!stale) std::swap(older, held->entry);
@@ -141,6 +153,7 @@ entry_t backlog_t::pop() noexcept {
 }
 
 void backlog_t::settle() noexcept {
+  if (empty()) refund_origin();
   const std::size_t spare = reserved_ - bytes();
   bool wanted = std::exchange(room_wanted_, false);
   if (spare > 2 * kReserveStep || (spare != 0 && bytes() == 0)) {

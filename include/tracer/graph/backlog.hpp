@@ -77,8 +77,9 @@ class backlog_t {
     return fits(bytes);
   }
 
-  /// Queues or marks the value, and sets `delivery.lagged` if it did not fit.
-  void offer(delivery_t& delivery) noexcept;
+  /// Queues or marks the value, and sets `delivery.lagged` if it did not fit. It retains the
+  /// value, unless it `takes_reference` from the caller.
+  void offer(delivery_t& delivery, bool takes_reference = false) noexcept;
   /// The same for an entry whose references it takes. False if it did not fit.
   bool offer(entry_t entry, bool stale = false) noexcept;
   /// Takes the oldest entry of a backlog that is not empty.
@@ -106,6 +107,8 @@ class backlog_t {
   [[nodiscard]] std::size_t pool_room() const noexcept {
     return pool_.limit - std::min(pool_.limit, pool_.reserved.load());
   }
+  void retain_origin(const origin_t& origin) noexcept;
+  void refund_origin() noexcept;
   bool enqueue(const entry_t& entry) noexcept;
   bool promote_marks(bool must_queue) noexcept;
   void mark(const entry_t& entry, bool stale) noexcept;
@@ -123,6 +126,8 @@ class backlog_t {
   std::atomic<std::size_t> queued_{0};
   std::atomic<std::size_t> bytes_{0};
   std::size_t reserved_ = 0;
+  const origin_t* prepaid_origin_ = nullptr;  ///< held only while `prepaid_` is not 0
+  std::size_t prepaid_ = 0;
   std::size_t missed_ = 0;
   std::uint64_t unreported_ = 0;
 };

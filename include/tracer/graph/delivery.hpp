@@ -67,8 +67,9 @@ struct delivery_t : sample_t {
   const vertex_t* vertex = nullptr;
   epoch_t epoch = 0;  ///< read after the publisher's section began
   std::uint8_t traits;
-  bool lagged = false;  ///< set by an edge that had no room
-  bool stored = true;   ///< false for a value that is not meant to be in the vertex's slot
+  bool lagged = false;            ///< set by an edge that had no room
+  bool spares_reference = false;  ///< its one edge may take the sender's, clearing this
+  bool stored = true;  ///< false for a value that is not meant to be in the vertex's slot
 
  private:
   delivery_t(const value_t& value, bytes_t payload, const vertex_t& vertex,

@@ -25,7 +25,7 @@ class origin_t {
     return reinterpret_cast<const char*>(this + 1) + key_size_;
   }
 
-  void retain() const noexcept { refs_.add(); }
+  void retain(std::size_t count = 1) const noexcept { refs_.add(count); }
   void release(std::size_t count = 1) const noexcept {
     if (refs_.drop(count)) destroy();
   }
