@@ -35,8 +35,15 @@ bench_stages = static_library('bench-stages', 'stages.cpp',
 bench_arms = ['arms/tracer.cpp']
 bench_peers = []
 if get_option('bench_peers')
-  bench_arms += ['arms/zenoh.cpp', 'arms/zeromq.cpp']
-  bench_peers += [dependency('zenohc', include_type: 'system'), dependency('libzmq')]
+  bench_arms += ['arms/iceoryx.cpp', 'arms/iceoryx2.cpp', 'arms/zenoh.cpp', 'arms/zeromq.cpp']
+  bench_peers += [
+    dependency('iceoryx_posh', method: 'cmake', modules: 'iceoryx_posh::iceoryx_posh',
+      include_type: 'system'),
+    # `run` builds it there.
+    cpp.find_library('bench_iceoryx2', dirs: meson.project_build_root() / 'iceoryx2/release'),
+    dependency('zenohc', include_type: 'system'),
+    dependency('libzmq'),
+  ]
 endif
 bench_arms += 'arms/floor.cpp'
 

@@ -47,6 +47,15 @@ class source_t {
     stamp(static_cast<std::uint8_t*>(loan), head);
   }
 
+  /// For a library that only lends: the next value, as it would be loaned or else copied.
+  void fill(void* loan, bool loaned) {
+    if (loaned) {
+      next_into(loan);
+    } else {
+      std::memcpy(loan, next(), size_);
+    }
+  }
+
   /// Marks the next value as the last of a pass.
   void mark_last() { stamp(ready_, head_ |= last_bit); }
 

@@ -38,6 +38,7 @@ std::vector<row_t> make_rows() {
   const std::vector<std::string> floor{"socket", "socket-spin", "socket-direct"};
   const std::string publish_16 = "inproc/publish/16B";
   const std::string callbacks_32 = "inproc/callbacks-32/16B";
+  const std::string round_trip_4k = "domain/round-trip/4KiB";
   const std::string loan_64 = "inproc/loan/64B";
 
   // clang-format off
@@ -60,17 +61,22 @@ std::vector<row_t> make_rows() {
      .baseline = publish_16, .goals = {against(publish_16, 2)}},
 
     {.name = "domain/round-trip/64B", .transport = domain, .work = round_trip, .size = 64,
-     .goals = {against("iceoryx", 4), {{"zenoh", "zeromq"}}}},
+     .goals = {against("iceoryx", 4), against("iceoryx2", 1), {{"memory-spin"}},
+               {{"zenoh", "zeromq"}}}},
+    {.name = round_trip_4k, .transport = domain, .work = round_trip, .size = 4 * KiB,
+     .loaned = true, .goals = {{{"iceoryx", "iceoryx2"}}}},
     {.name = "domain/round-trip/1MiB", .transport = domain, .work = round_trip, .size = MiB,
-     .loaned = true, .goals = {against("iceoryx", 4), {{"zenoh", "zeromq"}}}},
+     .loaned = true, .goals = {against("iceoryx", 4), {{"iceoryx2"}}, {{"zenoh", "zeromq"}}}},
+    {.name = "domain/round-trip/64MiB", .transport = domain, .work = round_trip, .size = 64 * MiB,
+     .loaned = true, .baseline = round_trip_4k, .goals = {against(round_trip_4k, 0.9), {{"iceoryx2"}}}},
     {.name = "domain/paced/64B", .transport = domain, .work = round_trip, .size = 64,
      .paced = true, .goals = {best_peer}},
     {.name = "domain/paced/1MiB", .transport = domain, .work = round_trip, .size = MiB,
      .loaned = true, .paced = true, .goals = {best_peer}},
     {.name = "domain/stream/64B", .transport = domain, .work = stream, .size = 64,
-     .goals = {against("zeromq", 4)}},
+     .goals = {against("zeromq", 4), {{"iceoryx", "iceoryx2"}}}},
     {.name = "domain/stream/4KiB", .transport = domain, .work = stream, .size = 4 * KiB,
-     .goals = {against("iceoryx", 2), {{"zenoh", "zeromq"}}}},
+     .goals = {against("iceoryx", 2), {{"iceoryx2"}}, {{"zenoh", "zeromq"}}}},
 
     {.name = "tcp/round-trip/64B", .transport = tcp, .work = round_trip, .size = 64,
      .goals = {against("zeromq", 8), {floor}}},

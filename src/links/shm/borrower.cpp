@@ -3,6 +3,7 @@
 #include <tracer/net/fwd_builder.hpp>
 
 #include "links/shm/forks.hpp"
+#include "os/prefetch.hpp"
 
 namespace tr::links::shm {
 
@@ -43,12 +44,15 @@ std::expected<mem::ref_t<graph::value_t>, const char*> borrower_t::borrow(
       loan.size > loan.held) {
     return std::unexpected(kGarbage);
   }
+  const bytes_t block = memory.subspan(static_cast<std::size_t>(loan.offset), loan.held);
+  // Each of these is in the other core's cache, and they may as well come together.
+  __builtin_prefetch(block.data());
+  __builtin_prefetch(block.data() + loan.size - 1);
+  os::prefetch_to_write(&session_.lane_in().returned[loan.ticket.number]);
+
   auto* held = mem::create<held_t>(session_.source, *chunk, loan.ticket);
   graph::value_t* value =
-      held ? graph::value_t::link(session_.source,
-                                  memory.subspan(static_cast<std::size_t>(loan.offset), loan.held),
-                                  {give_back, held})
-           : nullptr;
+      held ? graph::value_t::link(session_.source, block, {give_back, held}) : nullptr;
   if (!value) return std::unexpected(net::kOutOfMemory);
   value->narrow(0, wire::header_t::of(wire::type_t::value, loan.size));
   return mem::ref_t<graph::value_t>::adopt(value);

@@ -16,8 +16,8 @@ inline constexpr std::size_t kRingBytes = std::size_t{512} << 10;
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 10;
 inline constexpr std::size_t kTickets = std::size_t{1} << 16;
 
-// Processors fetch lines in pairs.
-inline constexpr std::size_t kApart = 128;
+inline constexpr std::size_t kLine = 64;
+inline constexpr std::size_t kApart = 2 * kLine;  ///< processors fetch lines in pairs
 
 enum class kind_t : std::uint8_t {
   none,    ///< nothing is here yet

@@ -25,6 +25,7 @@ std::optional<loan_t> lender_t::lend(const graph::value_t& value) noexcept {
   if (!chunk) return std::nullopt;
 
   const ticket_t ticket = next_ticket();
+  __builtin_prefetch(&session_.lane_out().returned[ticket.number]);  // for the next collection
   value.retain();
   (void)lent_.push_back({&value, ticket});
   lent_bytes_ += bytes;

@@ -1,5 +1,7 @@
 #include "links/shm/pool.hpp"
 
+#include "os/prefetch.hpp"
+
 namespace tr::links::shm {
 namespace {
 
@@ -40,6 +42,7 @@ graph::value_t* pool_t::allocate(std::size_t size) noexcept {
   }
   if (!block) return nullptr;
   block->drawn = {};
+  block->size = size;
   return graph::value_t::link(source_, block->chunk.memory.bytes().subspan(block->offset, size),
                               {give_back, block});
 }
@@ -85,6 +88,10 @@ void pool_t::give_back(void* ctx) noexcept {
   if (block.drawn.is_inherited()) return;
   chunk_t& chunk = block.chunk;
   pool_t& pool = chunk.pool;
+  // It is the next to be drawn, and a value's header and trailer are what its readers surely have.
+  const std::byte* bytes = chunk.memory.bytes().data() + block.offset;
+  os::prefetch_to_write(bytes);
+  os::prefetch_to_write(bytes + block.size - 1);
   {
     const std::lock_guard lock(pool.mutex_);
     if (!block.is_spent.load() && !block.drawn.has_child()) {

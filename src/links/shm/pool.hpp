@@ -20,6 +20,7 @@ class pool_t final : public graph::value_pool_t, os::watch_t {
 
     chunk_t& chunk;
     std::size_t offset;
+    std::size_t size = 0;
     block_t* next_free = nullptr;
     fork_mark_t drawn{};
     /// Set while it is held, if a process that will never return it may still read it.

@@ -6,6 +6,7 @@
 #include <tracer/mem/bytes.hpp>
 
 #include "links/shm/layout.hpp"
+#include "os/prefetch.hpp"
 
 // One writer and one reader. The reader watches the word where the next record will start, so that
 // a small one reaches it with no other line; the writer clears that word before it shows the record
@@ -63,11 +64,12 @@ class ring_writer_t : ring_t {
 
   /// Shows the reserved record. True if the reader must be woken for it.
   [[nodiscard]] bool commit(kind_t kind, std::size_t size, std::size_t split = 0) noexcept {
+    fetched_ = std::max(fetched_, position_ + record_t::stride(size) + kApart);
     show({static_cast<std::uint32_t>(size), static_cast<std::uint16_t>(split), kind, 0},
          record_t::stride(size));
-    // The next commit waits for its stores, so their lines are fetched early.
-    __builtin_prefetch(at(position_ + kWriteAhead), 1);
-    __builtin_prefetch(at(position_ + kWriteAhead + 64), 1);
+    // Each commit waits for its stores, so their lines are fetched early.
+    for (; fetched_ < position_ + kWriteAhead; fetched_ += kLine)
+      os::prefetch_to_write(at(fetched_));
     if (signals_.reader_is_awake.load(order::kSeeSleep) != 0) [[likely]] {
       return false;
     }
@@ -85,7 +87,7 @@ class ring_writer_t : ring_t {
   void shrink() noexcept { madvise(words_, kRingBytes, MADV_REMOVE); }
 
  private:
-  static constexpr std::size_t kWriteAhead = 512;
+  static constexpr std::size_t kWriteAhead = 2048;
 
   void show(record_t record, std::size_t stride) noexcept {
     word(position_ + stride).store(0, std::memory_order_relaxed);
@@ -94,6 +96,7 @@ class ring_writer_t : ring_t {
   }
 
   mutable std::uint64_t read_ = 0;
+  std::uint64_t fetched_ = 0;
 };
 
 class ring_reader_t : ring_t {
@@ -103,7 +106,7 @@ class ring_reader_t : ring_t {
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
   [[nodiscard]] bool has_record() const noexcept {
     // A record's second line then arrives beside its first, and not after it.
-    __builtin_prefetch(at(position_ + 64));
+    __builtin_prefetch(at(position_ + kLine));
     return word(position_).load(order::kLookAgain) != 0;
   }
 

@@ -1,5 +1,9 @@
-// The floor: values of a known size on a bare socket, with no framing, routing or threads.
+// The floor: values of a known size on a bare socket or in shared memory, with no framing, routing
+// or threads.
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -80,6 +84,46 @@ class floor_t : public endpoint_t {
   std::string address_;
 };
 
+/// Each end watches a word, and the value lies right behind it.
+class memory_floor_t : public endpoint_t {
+ public:
+  explicit memory_floor_t(const setup_t& setup) : receivers_(setup.receivers), size_(setup.size) {
+    const std::size_t half = (size_ / 128 * 128) + 256;
+    const int file = open((setup.directory + "/memory").c_str(), O_RDWR | O_CREAT, 0600);
+    check_errno(ftruncate(file, static_cast<off_t>(2 * half)), "ftruncate");
+    void* memory = mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    check_errno(memory == MAP_FAILED ? -1 : close(file), "mmap");
+    in_ = static_cast<std::uint64_t*>(memory);
+    out_ = in_ + (half / sizeof *in_);
+    if (setup.listens) std::swap(in_, out_);
+  }
+
+  void send(source_t& source, std::size_t) override {
+    std::memcpy(out_ + 1, source.next(), size_);
+    std::atomic_ref(*out_).store(++sent_, std::memory_order_release);
+  }
+
+  void pull() override {
+    while (std::atomic_ref(*in_).load(std::memory_order_acquire) == received_) {
+      __builtin_prefetch(in_ + 8);
+    }
+    ++received_;
+    receivers_.front().accept(in_ + 1, size_);
+  }
+
+ private:
+  std::span<receiver_t> receivers_;
+  std::size_t size_;
+  std::uint64_t* in_;
+  std::uint64_t* out_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t received_ = 0;
+};
+
+bool is_copied_round_trip_in_domain(const row_t& row) {
+  return row.transport == transport_t::domain && row.work == work_t::round_trip && !row.paced &&
+         !row.loaned;
+}
 bool is_linked(const row_t& row) {
   return (row.transport == transport_t::domain || row.transport == transport_t::tcp) && !row.loaned;
 }
@@ -91,6 +135,7 @@ bool gains_from_spinning(const row_t& row) {
 }
 
 [[maybe_unused]] const bool added = add_arms({
+    {"memory-spin", is_copied_round_trip_in_domain, open_as<memory_floor_t>, true},
     {"socket", is_linked, open_as<floor_t, style_t::batched>, true},
     {"socket-spin", gains_from_spinning, open_as<floor_t, style_t::spinning>, true},
     {"socket-direct", is_large_stream, open_as<floor_t, style_t::direct>, true},
