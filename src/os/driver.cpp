@@ -82,7 +82,11 @@ void driver_t::serve() noexcept {
 // A refusal is left on record, so that the leader calls the I/O thread back when it leaves.
 bool driver_t::try_take_baton() noexcept {
   thread_was_refused_.store(true);
-  if (!baton_.try_lock()) return false;
+  if (!baton_.try_lock()) {
+    if (muted_) return false;
+    // A leader is on its way in or out, and until then the loop's events would keep this awake.
+    baton_.lock();
+  }
   thread_was_refused_.store(false);
   return true;
 }
@@ -126,6 +130,8 @@ void driver_t::stop_leading(bool may_linger) noexcept {
     last_led_ = time;
     if (!std::exchange(lingering_, true)) loop_.schedule(*this, time + kLinger);
   } else {
+    // With no I/O thread to do it, what was put off would wait for the application's next turn.
+    if (!has_thread() && !loop_.try_rest()) finish(loop_.run_round(0));
     leave_loop();
     set_muted(false);
   }
@@ -151,8 +157,9 @@ void driver_t::on_timer() noexcept {
 
 void driver_t::set_muted(bool muted) noexcept {
   if (muted == muted_ || !has_thread()) return;
-  muted_ = muted;
+  muted_ = false;
   control(sleep_set_, EPOLL_CTL_MOD, loop_.fd(), muted ? 0U : EPOLLIN);
+  muted_ = muted;
 }
 
 }  // namespace tr::os

@@ -65,7 +65,7 @@ class driver_t final : watch_t {
   spin_policy_t spin_;
   bool leader_has_baton_ = false;
   bool turn_is_over_ = false;
-  bool muted_ = false;
+  std::atomic<bool> muted_{false};  ///< only while no event can reach the I/O thread
   bool lingering_ = false;
   std::int64_t last_frames_ = 0;
   std::int64_t frame_gap_ = kNever;

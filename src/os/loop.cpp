@@ -19,11 +19,11 @@ namespace {
 // In place of a deadline, for a watch that is about to be called.
 constexpr std::int64_t kDue = -1;
 
-// Asking epoll takes as long as a round trip through memory. While memory is polled it is asked
+// Asking epoll takes as long as a round trip through memory. While anything is polled it is asked
 // this often, unless frames have lately come that way.
 constexpr std::int64_t kDescriptorPeriod = 20 * kMicrosecond;
 constexpr std::int64_t kDescriptorsBusy = kMillisecond;
-constexpr int kLooksPerSpin = 64;
+constexpr int kLooksPerSpin = 32;
 
 bool control(int epoll, int operation, int fd, void* tag, std::uint32_t events) noexcept {
   epoll_event event{.events = events, .data = {.ptr = tag}};
@@ -158,6 +158,7 @@ void loop_t::do_polled_work() noexcept {
 }
 
 bool loop_t::try_rest() noexcept {
+  last_rest_ = round_number_;
   for (polled_t& polled : polled_) {
     if (!polled.try_rest()) return false;
     polled_.remove(polled);

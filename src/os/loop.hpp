@@ -33,7 +33,7 @@ class watch_t : public mem::list_node_t<timed_tag_t>, public mem::list_node_t<ro
   std::int64_t deadline_ = kNever;
 };
 
-/// Something whose work shows in memory, so that a loop that is awake needs no event for it.
+/// Something that a loop which is awake asks for work, since that is quicker than an event.
 class polled_t : public mem::list_node_t<polled_tag_t> {
  public:
   [[nodiscard]] virtual bool has_work(std::int64_t time) noexcept = 0;
@@ -71,7 +71,7 @@ class loop_t {
 
   /// Waits until `deadline` for events, 0 meaning not at all, and handles them. False if none came.
   bool run_round(std::int64_t deadline) noexcept;
-  /// One step of a spin, of about a microsecond. False if it found no work.
+  /// One step of a spin, of a few microseconds at most. False if it found no work.
   bool spin_round() noexcept;
   /// Runs `work` as a round of its own.
   template <class Work>
@@ -92,6 +92,8 @@ class loop_t {
   void stop_polling(polled_t& polled) noexcept { polled_.remove(polled); }
   [[nodiscard]] std::int64_t round_start() const noexcept { return round_start_; }
   [[nodiscard]] std::uint64_t round_number() const noexcept { return round_number_; }
+  /// The number of the last round before it rested.
+  [[nodiscard]] std::uint64_t last_rest() const noexcept { return last_rest_; }
 
   /// What links tell the loop, for the policies that batch and spin.
   struct traffic_t {
@@ -128,6 +130,7 @@ class loop_t {
   std::atomic<pthread_t> runner_{};
   std::int64_t round_start_ = 0;
   std::uint64_t round_number_ = 0;
+  std::uint64_t last_rest_ = 0;
   mem::list_t<watch_t, round_tag_t> ending_;
   mem::list_t<polled_t, polled_tag_t> polled_;
   std::int64_t descriptors_busy_until_ = 0;

@@ -14,6 +14,8 @@ struct frame_t {
   /// VALUE to it as a further child instead, up to a frame of `run_bytes`. 0 is no run.
   std::uint32_t run = 0;
   std::uint32_t run_bytes = 0;
+  /// Nobody is blocked on it, so a link may hold it back a moment to go with the next frame.
+  bool may_wait = false;
 
   [[nodiscard]] bytes_t payload() const noexcept { return value ? value->payload() : bytes_t(); }
   [[nodiscard]] std::size_t size() const noexcept {

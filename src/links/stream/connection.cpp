@@ -23,7 +23,7 @@ connection_t* connection_t::open(context_t& context, os::descriptor_t socket,
   auto* connection =
       mem::create<connection_t>(source, context, std::move(socket), owner, max_frame);
   errno = ENOMEM;
-  if (connection && context.loop.add(connection->fd(), *connection, EPOLLIN)) return connection;
+  if (connection && connection->events_.start()) return connection;
   mem::destroy(source, connection);
   return nullptr;
 }
@@ -90,7 +90,8 @@ void connection_t::close(const char* cause) noexcept {
   }
   if (peer_) context_.router.link_down(*peer_);
   context_.loop.cancel(*this);
-  context_.loop.remove(fd());
+  events_.stop();
+  context_.loop.stop_polling(*this);
   context_.loop.at_round_end(*this);
   owner_.on_closed(*this, finish_cause_ ? finish_cause_ : cause);
 }
@@ -101,8 +102,9 @@ void connection_t::on_round_end() noexcept {
     return;
   }
   const mem::guard_scope_t lock(favouring_guard());
+  const bool writes = std::exchange(writes_at_round_end_, false);
   if (pace_ != pace_t::idle) return;
-  write_out();
+  if (writes) write_out();
   if (queued() == 0) drop_buffers();
 }
 

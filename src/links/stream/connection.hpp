@@ -5,6 +5,7 @@
 
 #include "links/burst_detector.hpp"
 #include "links/stream/channel.hpp"
+#include "links/stream/socket_watch.hpp"
 
 namespace tr::links {
 
@@ -34,8 +35,10 @@ class connection_owner_t {
 ///
 /// On an idle link the sender writes at once. When a thread spends most of its time writing, it is
 /// in a burst: frames are appended, the sender writes each full batch, and a timer writes the tail.
+/// A frame that may wait goes with the next, unless the loop is about to sleep.
 class connection_t final : public net::link_t,
                            public os::watch_t,
+                           os::polled_t,
                            public mem::list_node_t<>,
                            public mem::list_node_t<newcomer_tag_t> {
  public:
@@ -104,6 +107,11 @@ class connection_t final : public net::link_t,
   void on_round_end() noexcept override;
   void on_handshake_timer() noexcept;
 
+  // While it holds a frame back.
+  [[nodiscard]] bool has_work(std::int64_t time) noexcept override { return time >= held_until_; }
+  void work() noexcept override;
+  [[nodiscard]] bool try_rest() noexcept override;
+
   void receive() noexcept;
   void receive_bare() noexcept;
   void receive_for_channel() noexcept;
@@ -113,6 +121,7 @@ class connection_t final : public net::link_t,
   void check_for_stall() noexcept;
 
   // With the send guard held.
+  void hold_back() noexcept;
   void send_when_idle() noexcept;
   void look_at_batch() noexcept;
   void write_out() noexcept;
@@ -124,6 +133,7 @@ class connection_t final : public net::link_t,
 
   context_t& context_;
   os::descriptor_t socket_;
+  socket_watch_t events_{context_.loop, *this, socket_.get()};
   connection_owner_t& owner_;
   net::peer_ref_t peer_;
   disposed_t<channel_t> channel_;
@@ -150,7 +160,12 @@ class connection_t final : public net::link_t,
   std::uint64_t accepted_at_timer_ = 0;
   std::size_t next_look_ = 0;  ///< the size of the queue that calls for `look_at_batch`
   std::int64_t tail_due_ = 0;
+  // The loop's.
+  bool writes_at_round_end_ = false;
+  std::int64_t held_until_ = 0;
+  std::uint64_t held_through_ = 0;
   std::uint64_t last_round_ = 0;
+
   burst_detector_t burst_;
   std::int64_t next_checkup_ = os::kNever;
   const char* abort_cause_ = nullptr;

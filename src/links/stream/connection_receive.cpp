@@ -15,6 +15,7 @@ void connection_t::receive() noexcept {
     receive_bare();
   }
   ingress_.reset();
+  if (!closed_) events_.note_input();
   if (stall_check_ == os::kNever) watch_for_stall();
 }
 

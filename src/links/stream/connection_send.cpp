@@ -1,4 +1,3 @@
-#include <sys/epoll.h>
 #include <sys/socket.h>
 
 #include <tracer/net/fwd_builder.hpp>
@@ -13,6 +12,7 @@ namespace {
 constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesPerLook = std::size_t{32} << 10;
 constexpr std::size_t kPiecesPerWrite = 160;
+constexpr std::int64_t kLongestHold = 40 * os::kMicrosecond;
 constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
 constexpr std::int64_t kLaterTail = 200 * os::kMicrosecond;
 constexpr std::int64_t kCheckupPeriod = os::kSecond / 2;
@@ -27,9 +27,30 @@ void connection_t::send(const net::frame_t& frame) noexcept {
     abort(net::kOutOfMemory);
   } else if (queue_.size() >= next_look_) {
     look_at_batch();
+  } else if (pace_ == pace_t::idle && frame.may_wait && context_.loop.is_in_round()) {
+    hold_back();
   } else if (pace_ == pace_t::idle) {
     send_when_idle();
   }
+}
+
+void connection_t::hold_back() noexcept {
+  if (written_ >= held_through_) held_until_ = context_.loop.round_start() + kLongestHold;
+  held_through_ = accepted();
+  context_.loop.start_polling(*this);
+}
+
+void connection_t::work() noexcept {
+  context_.loop.stop_polling(*this);
+  writes_at_round_end_ = true;
+  context_.loop.at_round_end(*this);
+}
+
+// Values are let go only in a round, so what is still held is written in one.
+bool connection_t::try_rest() noexcept {
+  held_until_ = 0;
+  const mem::guard_scope_t lock(favouring_guard());
+  return written_ >= held_through_;
 }
 
 // While a burst fills batches by itself, the timer for its tail is kept just out of reach.
@@ -52,7 +73,11 @@ void connection_t::send_when_idle() noexcept {
   os::loop_t& loop = context_.loop;
   // In a round the first frame is probably an answer. The others go together when it ends.
   if (loop.is_in_round()) {
-    if (std::exchange(last_round_, loop.round_number()) != loop.round_number()) write_out();
+    if (std::exchange(last_round_, loop.round_number()) != loop.round_number()) {
+      write_out();
+    } else {
+      writes_at_round_end_ = true;
+    }
     loop.at_round_end(*this);
     return;
   }
@@ -124,14 +149,14 @@ void connection_t::write_out() noexcept {
   if (pace_ == pace_t::blocked) {
     pace_ = pace_t::idle;
     congested_ = false;
-    context_.loop.modify(fd(), *this, EPOLLIN);
+    events_.want_output(false);
   }
 }
 
 void connection_t::on_write_error(int error) noexcept {
   if (error == EAGAIN || error == EINTR) {
     if (std::exchange(pace_, pace_t::blocked) != pace_t::blocked) {
-      context_.loop.modify(fd(), *this, EPOLLIN | EPOLLOUT);
+      events_.want_output(true);
     }
   } else if (error == EPIPE || error == ECONNRESET) {
     // Its last frames, perhaps a goodbye, are still to be read; the end of them closes the link.
@@ -160,6 +185,10 @@ std::uint64_t connection_t::arrived() const noexcept {
 }
 
 void connection_t::on_timer() noexcept {
+  if (events_.is_lost()) {
+    close(net::kOutOfMemory);
+    return;
+  }
   if (!peer_) {
     on_handshake_timer();
     return;

@@ -9,4 +9,5 @@ host_sources += files(
   'listener.cpp',
   'lookup.cpp',
   'socket.cpp',
+  'socket_watch.cpp',
 )
