@@ -1,7 +1,7 @@
 // Puts the page together: the connection, the address bar, and the two loops that keep it fresh.
 
 import { withStorage } from './choices.js';
-import { Client } from './client/tracer.js';
+import { Client, TracerError } from './client/tracer.js';
 import { byId, hrefOf, inputById, make, setChildren, setText } from './dom.js';
 import { nodeName, showLinks } from './links_view.js';
 import { System } from './system.js';
@@ -11,6 +11,7 @@ import { explain } from './words.js';
 
 const FRAME_MS = 30;
 const REPORT_PERIOD_MS = 1000;
+const REFUSED_PERIOD_MS = 10_000;
 const RECORDS_PER_MS = 5;
 // The second report comes early, since it brings the first rates.
 const FIRST_PERIOD_MS = 400;
@@ -148,6 +149,8 @@ async function report() {
     await system.refresh();
     reportFault = '';
   } catch (error) {
+    const isTooLarge = error instanceof TracerError && error.code === 'flow::backpressure';
+    if (isTooLarge) reportDue = performance.now() + REFUSED_PERIOD_MS;
     if (client.state === 'up')
       reportFault = `Cannot list the vertices: ${explain(error, REPORT_FAULTS)}.`;
   }

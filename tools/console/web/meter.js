@@ -3,24 +3,29 @@
 // A steady rate is averaged over this long, to hide the count's steps.
 const AVERAGED_MS = 5000;
 const IDLE_MS = 10_000;
+const WRAP = 2 ** 32;
 
 export class Meter {
   rate = 0;
   /** The first reading, and those that differed from the one before. */
   #readings;
+  #raw;
 
   /** @param {number} count @param {number} at In milliseconds. */
   constructor(count, at) {
-    this.count = count;
+    this.count = this.#raw = count;
     this.#readings = [{ count, at }];
   }
 
-  /** @param {number} count @param {number} at */
-  add(count, at) {
+  /** @param {number} raw A count that wraps, or restarts with its vertex. @param {number} at */
+  add(raw, at) {
     const last = this.#readings[this.#readings.length - 1];
     const elapsed = (at - last.at) / 1000;
     if (elapsed <= 0) return;
-    this.count = count;
+    const hasRestarted = raw < this.#raw && this.#raw < WRAP / 2;
+    this.count += hasRestarted ? raw : (raw - this.#raw + WRAP) % WRAP;
+    this.#raw = raw;
+    const { count } = this;
     if (count === last.count) {
       this.rate = 1000 * elapsed > IDLE_MS ? 0 : Math.min(this.rate, 1 / elapsed);
       return;
@@ -30,7 +35,7 @@ export class Meter {
     const kept = this.#readings.filter(
       (reading) => reading === last || (isSteady && at - reading.at < AVERAGED_MS),
     );
-    this.rate = (1000 * Math.max(count - kept[0].count, 0)) / (at - kept[0].at);
+    this.rate = (1000 * (count - kept[0].count)) / (at - kept[0].at);
     this.#readings = [...kept, { count, at }];
   }
 }

@@ -34,6 +34,7 @@ export class Signal {
   #watch;
   /** Changes whenever a read under way becomes out of date. */
   #epoch = 0;
+  #mayAskOwner = true;
   #reading = false;
   #readAt = 0;
 
@@ -105,13 +106,25 @@ export class Signal {
     this.#reading = true;
     this.#readAt = performance.now();
     try {
-      const bytes = await this.#client.read(this.vertex.route);
+      const bytes = await this.#fetch();
       if (epoch === this.#epoch) this.#take(bytes);
     } catch (error) {
       if (!(error instanceof TracerError)) throw error;
       if (epoch === this.#epoch) this.#fail(error);
     } finally {
       this.#reading = false;
+    }
+  }
+
+  // Asking the owner spares the other members, but a gateway with ACLs keeps that route for admins.
+  async #fetch() {
+    try {
+      return await this.#client.read(this.#mayAskOwner ? this.vertex.route : this.vertex.path);
+    } catch (error) {
+      if (!this.#mayAskOwner || /** @type {TracerError} */ (error).code !== 'access::denied')
+        throw error;
+      this.#mayAskOwner = false;
+      return this.#client.read(this.vertex.path);
     }
   }
 

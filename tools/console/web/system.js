@@ -3,16 +3,14 @@
 
 import { Kind, LinkState } from './client/tracer.js';
 import { join } from './client/wire.js';
+import { Reporter } from './reporter.js';
 import { Vertex } from './vertex.js';
-import { explain } from './words.js';
 
 /** @typedef {import('./client/tracer.js').ReportRecord} ReportRecord */
-/** @typedef {{ mount: string, records: ReportRecord[], at: number }} Report */
+/** @typedef {import('./reporter.js').Report} Report */
 
 export const DOMAIN = '/net/local';
 const SUBSCRIBING = Kind.subscription | Kind.feed;
-// A slower link's answer is taken in with the next round.
-const PATIENCE_MS = 300;
 
 /** @param {string} path */
 const parentOf = (path) => path.slice(0, path.lastIndexOf('/')) || '/';
@@ -31,18 +29,14 @@ export class System {
   valueCount = 0;
   recordCount = 0;
   round = 0;
-  #client;
-  #scope;
+  #reporter;
   #vertices = new Map([['/', this.root]]);
   /** @type {Map<string, ReportRecord>} */
   #linksByRoute = new Map();
-  /** @type {Map<string, { report?: Report, isWaiting?: boolean }>} */
-  #mounts = new Map();
 
   /** @param {import('./client/tracer.js').Client} client @param {string} scope */
   constructor(client, scope) {
-    this.#client = client;
-    this.#scope = scope;
+    this.#reporter = new Reporter(client, scope);
   }
 
   /** @param {string} path */
@@ -63,36 +57,7 @@ export class System {
       const vertex = this.find(routeOf(link));
       return vertex?.link && vertex.open ? [vertex] : [];
     });
-    for (const path of this.#mounts.keys()) {
-      if (!mounts.some((mount) => mount.path === path)) this.#mounts.delete(path);
-    }
-    const answers = Promise.all(mounts.map((mount) => this.#askUnder(mount)));
-    const own = await this.#ask('/', this.#scope);
-    await Promise.race([answers, new Promise((go) => setTimeout(go, PATIENCE_MS))]);
-    this.#take([own, ...[...this.#mounts.values()].flatMap(({ report }) => report ?? [])]);
-  }
-
-  /** @param {string} mount @param {string} path @returns {Promise<Report>} */
-  async #ask(mount, path) {
-    const at = performance.now();
-    return { mount, at, records: await this.#client.report({ mount, path }) };
-  }
-
-  /** @param {Vertex} mount */
-  async #askUnder(mount) {
-    const asked = this.#mounts.get(mount.path) ?? {};
-    this.#mounts.set(mount.path, asked);
-    if (asked.isWaiting) return;
-    asked.isWaiting = true;
-    try {
-      asked.report = await this.#ask(mount.path, '/');
-      mount.fault = '';
-    } catch (error) {
-      const plain = 'a plain v1 node cannot be listed';
-      asked.report = undefined;
-      mount.fault = explain(error, { 'schema::not_found': plain, 'path::not_found': plain });
-    }
-    asked.isWaiting = false;
+    this.#take(await this.#reporter.gather(mounts));
   }
 
   /** The vertex at `path`, kept for this round with its ancestors. @param {string} path @returns {Vertex} */
@@ -156,7 +121,7 @@ export class System {
     return false;
   }
 
-  // A member that is stopped, or only slow, keeps its place in the tree.
+  // A member that is stopped keeps its place in the tree.
   #keepSilentNodes() {
     const silent = this.nodes.filter(({ status }) => status).map(({ node }) => node);
     if (silent.length === 0) return;

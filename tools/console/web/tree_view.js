@@ -112,7 +112,8 @@ export class TreeView {
       : this.#list(this.#root);
     const total = this.#root.descendants;
     const all = countOf(total, 'vertex', 'vertices');
-    setText(byId('tree-count'), this.#isFiltered ? `${count(matches)} of ${all}` : all);
+    const counted = this.#isFiltered ? `${count(matches)} of ${all}` : all;
+    setText(byId('tree-count'), this.#root.rounds > 0 ? counted : 'Loading…');
     byId('tree-empty').hidden = matches > 0 || !this.#isFiltered;
     this.#canvas.style.height = `${this.#listed.length * ROW_HEIGHT}px`;
     this.#draw();

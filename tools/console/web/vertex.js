@@ -79,9 +79,10 @@ export class Vertex {
     this.subscribers = Math.max(this.subscribers, subscribers);
     if (published === 0 && value_type === 0) return;
     const known = this.owners.get(node);
-    const isNews = known ? published !== known.meter.count : this.rounds > 0;
     const meter = known?.meter ?? new Meter(published, now);
+    const before = meter.count;
     meter.add(published, now);
+    const isNews = known ? meter.count !== before : this.rounds > 0;
     this.owners.set(node, { route, meter, round: this.round });
     if (!isNews && this.route && this.route !== route) return;
     this.route = route;
