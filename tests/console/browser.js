@@ -52,20 +52,25 @@ export async function write(page, value) {
   await page.getByRole('button', { name: 'Write' }).click();
 }
 
-/** How far the first series' colour reaches from the plot's right edge, in pixels. */
-export const traceLength = (plot) =>
+/** The first series' pixels: how many columns they are in, and a sum that changes as they move. */
+const traceOf = (plot) =>
   plot.locator('canvas').evaluate((canvas) => {
     const { data, width } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    let left = width;
+    const columns = new Set();
+    let sum = 0;
     for (let at = 0; at < data.length; at += 4) {
-      if (data[at + 3] > 128 && data[at + 2] > data[at] + 100)
-        left = Math.min(left, (at / 4) % width);
+      if (data[at + 3] < 128 || data[at + 2] < data[at] + 100) continue;
+      columns.add((at / 4) % width);
+      sum += at;
     }
-    return width - left;
+    return { length: columns.size, sum };
   });
 
-/** Waits until a trace is drawn, and has scrolled on. */
+/** Waits until a trace has been seen in four different places. */
 export async function scrolls(plot) {
-  const first = await until('a trace', () => traceLength(plot));
-  await until('the trace to scroll', async () => (await traceLength(plot)) > first + 10);
+  const seen = new Set();
+  await until('the trace to move', async () => {
+    const { length, sum } = await traceOf(plot);
+    return length > 10 && seen.add(sum).size === 4;
+  });
 }

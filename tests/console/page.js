@@ -194,3 +194,19 @@ browserTest(
     assert.equal(await framed.locator('#write').count(), 0);
   },
 );
+
+browserTest(
+  'behind an ACL it shows what may be read, and names a refusal',
+  async ({ domain, page }) => {
+    domain.hold({ '/open': '1', '/secret': '2' });
+    const rules = ['--grant', '/:EVERYONE@:read', '--deny', '/secret:EVERYONE@:read'];
+    await page.goto(
+      `${(await domain.node(['--web', 'ws://:0', '--gateway', ...rules])).url}#/open`,
+    );
+    await shows(page.locator('#bytes'), '1');
+    await shows(page.locator('.row .name'), 'open');
+    await domain.subscriber('/open');
+    await write(page, '3');
+    await shows(page.locator('#write-result'), 'Not written: this page may not write there.');
+  },
+);

@@ -206,7 +206,7 @@ export class Subscription {
 
   #withdraw() {
     clearInterval(this.#timer);
-    if (this.#slot !== undefined) this.#send(wire.opaque(Type.status, new Uint8Array()));
+    if (this.#slot !== undefined) this.#send(wire.settings({ cancel: wire.number(1, 1) }));
     this.#connection.forget(this.#seed);
     this.#seed = '';
     this.#slot = undefined;
