@@ -25,6 +25,16 @@ browserTest('three publishers show, plots move, and a write arrives', async ({ d
   await shows(page.locator('#signal-mode'), 'live');
   await scrolls(page.locator('#signal'));
 
+  await page.getByRole('button', { name: 'Pause' }).click();
+  const frozen = await page.locator('#bytes').innerText();
+  const published = page.locator('.tile', { hasText: 'Published' });
+  const before = await published.innerText();
+  await page.getByRole('button', { name: 'Pin' }).click();
+  await until('more values', async () => (await published.innerText()) !== before);
+  assert.equal(await page.locator('#bytes').innerText(), frozen);
+  await page.goBack();
+  await shows(page.locator('#gallery .rate').last(), /^pinned/);
+
   await page.getByLabel('Filter paths').fill('DRIVE comm');
   await shows(page.locator('.row .name'), 'drive\ncommand');
   await page.keyboard.press('Enter');

@@ -36,7 +36,9 @@ export function parseTypes(text) {
   const unknown = types.find((type) => !Object.hasOwn(ARRAYS, type));
   if (unknown === undefined && types.length > 0) return /** @type {FieldType[]} */ (types);
   const list = Object.keys(ARRAYS).join(' ');
-  throw new Error(`${unknown ? `“${unknown}” is not a type; use` : 'list the fields:'} ${list}`);
+  throw new Error(
+    `${unknown ? `“${unknown}” is not a type; use` : 'name its fields, from'} ${list}`,
+  );
 }
 
 /** @param {FieldType} type */

@@ -141,6 +141,7 @@ export class VertexPage {
     this.#value.draw();
     this.#form.suggest(this.#value.format);
     byId('plot-controls').hidden = plotted.length === 0;
+    byId('spans').hidden = plotted.every(({ signal }) => signal.series.labels.length === 0);
     ++this.#turn;
     plotted.forEach(({ signal, plot }, at) => {
       // Small plots scroll by a pixel in two frames, so they take turns.
