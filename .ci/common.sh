@@ -31,8 +31,9 @@ need() {
 
 # The project's own files that pass these `find` tests, each ended by a NUL.
 sources() {
-  find . -type d \( -name .git -o -path ./subprojects -o -exec test -d '{}/meson-private' \; \
-    -o -exec test -e '{}/CACHEDIR.TAG' \; \) -prune -o -type f \( "$@" \) -print0
+  find . -type d \( -name .git -o -name node_modules -o -path ./subprojects \
+    -o -exec test -d '{}/meson-private' \; -o -exec test -e '{}/CACHEDIR.TAG' \; \) \
+    -prune -o -type f \( "$@" \) -print0
 }
 
 c_sources() { sources -name '*.[ch]' -o -name '*.[ch]pp'; }
