@@ -15,7 +15,7 @@ if on_linux or 'vertex_extras' in parts
   capi_sources += files(
     'acl.cpp', 'assign.cpp', 'field.cpp', 'handlers.cpp', 'history.cpp', 'register.cpp', 'tree.cpp')
 endif
-if on_linux or 'routing' in parts
+if on_linux or 'routing' in parts or 'vertex_extras' in parts
   capi_sources += files('remote.cpp')
 endif
 capi_version = '-DTRACER_VERSION="@0@"'.format(meson.project_version())

@@ -87,6 +87,8 @@ tracer_vertex* open(node_t& node, net::peer_ref_t peer, bytes_t key, std::int64_
     return handle->remote().path ? handle.leak() : nullptr;
   }
   handle->local = node.graph().open_held(key, policy ? &*policy : nullptr);
+  // A publish would make it on first use, on an interrupt's stack.
+  if (config_t::kIsSmall && handle->local) (void)handle->local->origin(node.source());
   return handle->local ? handle.leak() : nullptr;
 }
 

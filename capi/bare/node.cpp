@@ -60,7 +60,7 @@ void node_t::schedule(net::instant_t when) noexcept {
   due_ = std::min(due_, when);
 }
 
-status_t node_t::poll(net::instant_t /*deadline*/) noexcept {
+[[gnu::noinline]] status_t node_t::poll(net::instant_t /*deadline*/) noexcept {
   if (graph::reclaimer_t::in_callback()) return refuse_to_wait();
   const net::instant_t time = now();
   {

@@ -60,7 +60,8 @@ status_t open(node_t& node, bytes_t mount, net::rights_t rights, tracer_serial_t
 
 }  // namespace
 
-tracer_status_t tracer_serial_open(tracer_node_t* handle, const char* mount, int allow,
+// These are not inlined into `main`, where their frames would add up.
+[[gnu::noinline]] tracer_status_t tracer_serial_open(tracer_node_t* handle, const char* mount, int allow,
                                    tracer_serial_t** out) {
   if (out) *out = nullptr;
   if (!handle || !out) return null_argument(__func__);
@@ -86,7 +87,7 @@ tracer_status_t tracer_serial_feed(tracer_serial_t* serial, const void* data, si
   return to_c(status);
 }
 
-int tracer_serial_drain(tracer_serial_t* serial, void* out, size_t capacity) {
+[[gnu::noinline]] int tracer_serial_drain(tracer_serial_t* serial, void* out, size_t capacity) {
   if (!serial || !out || capacity < TRACER_SERIAL_MIN_PACKET) return null_argument(__func__);
   if (const status_t status = serial->check_call(); failed(status)) return to_c(status);
   const graph::section_t section;

@@ -9,7 +9,7 @@ enum { SAMPLE_PERIOD_MS = 20 };
 TRACER_DEFINE_PATH(temp_path, "sensor", "temp");
 TRACER_DEFINE_PATH(led_path, "led");
 
-static char pool[5632];
+static char pool[5312];
 static tracer_vertex_t* temp;
 static volatile uint32_t now_ms;
 
@@ -60,7 +60,7 @@ int main(void) {
   }
   board_start();
 
-  static uint8_t packet[128];
+  static uint8_t packet[96];
   for (int size = 0, sent = 0;;) {
     while (received_out != received_in) {
       const uint8_t byte = received[received_out];

@@ -70,7 +70,9 @@ void latch_t::deliver_handed_over(entry_t& entry) noexcept {
 bool latch_t::hand_over(const delivery_t& delivery) noexcept {
   constexpr std::size_t kMostCharge = std::size_t{64} << 20;
   constexpr std::size_t kLeastCharge = kMostCharge / 4096;
-  if (edge_->peer_mount() || handed_over_charge_ >= kMostCharge) return false;
+  // An interrupt cannot wait for the code that it interrupted.
+  const bool may_wait = !mem::guard_t::kExcludesInterrupts;
+  if ((may_wait && edge_->peer_mount()) || handed_over_charge_ >= kMostCharge) return false;
   if (!handed_over_.push_back(
           {value_ref_t::retain(delivery.value), delivery.lost, delivery.epoch, delivery.traits})) {
     return false;

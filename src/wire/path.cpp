@@ -1,34 +1,7 @@
 #include <algorithm>
-#include <bit>
-#include <tracer/wire/path.hpp>
+#include <tracer/wire/static_key.hpp>
 
 namespace tr::wire {
-namespace {
-
-bool is_utf8(bytes_t text) noexcept {
-  constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-  for (std::size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<std::uint8_t>(text[at++]);
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    if (length == 0) continue;
-    if (length == 1 || length > 4 || length - 1 > text.size() - at) return false;
-    std::uint32_t point = lead & (0x7FU >> length);
-    for (std::size_t more = 1; more < length; ++more) {
-      const auto next = static_cast<std::uint8_t>(text[at++]);
-      if ((next & 0xC0) != 0x80) return false;
-      point = (point << 6) | (next & 0x3FU);
-    }
-    if (point < kSmallest[length] || point > 0x10FFFF || point >> 11 == 0xD800 >> 11) return false;
-  }
-  return true;
-}
-
-// NUL too, since paths are also C strings.
-bool is_barred(char c) noexcept {
-  return c == '/' || c == ':' || c == '.' || c == '[' || c == ']' || c == '*' || c == '?' || c == 0;
-}
-
-}  // namespace
 
 const char* describe(path_fault_t fault) noexcept {
   // clang-format off
@@ -46,12 +19,7 @@ const char* describe(path_fault_t fault) noexcept {
   return "";
 }
 
-path_fault_t check_segment(bytes_t segment) noexcept {
-  if (segment.empty()) return path_fault_t::empty_segment;
-  if (segment.size() > kMaxSegmentBytes) return path_fault_t::long_segment;
-  if (std::ranges::any_of(as_text(segment), is_barred)) return path_fault_t::barred_character;
-  return is_utf8(segment) ? path_fault_t::none : path_fault_t::bad_utf8;
-}
+path_fault_t check_segment(bytes_t segment) noexcept { return segment_fault(as_text(segment)); }
 
 path_fault_t check_key(bytes_t key) noexcept {
   if (key.size() > kMaxKeyBytes) return path_fault_t::too_long;
@@ -90,17 +58,7 @@ void write_text(bytes_t key, char* text) noexcept {
 
 path_fault_t key_t::parse(std::string_view text) noexcept {
   size_ = segments_ = 0;
-  if (text.empty() || text.front() != '/') return path_fault_t::not_absolute;
-  if (text.starts_with("//")) return path_fault_t::empty_segment;
-  while (!text.empty() && text.back() == '/') text.remove_suffix(1);
-  while (!text.empty()) {
-    text.remove_prefix(1);
-    const std::size_t length = std::min(text.find('/'), text.size());
-    const path_fault_t fault = push(as_bytes(text).first(length));
-    if (fault != path_fault_t::none) return fault;
-    text.remove_prefix(length);
-  }
-  return path_fault_t::none;
+  return split(text, [&](std::string_view segment) { return push(as_bytes(segment)); });
 }
 
 path_fault_t key_t::push(bytes_t segment) noexcept {

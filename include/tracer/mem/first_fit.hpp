@@ -12,6 +12,7 @@ namespace tr::mem {
 class first_fit_source_t final : public block_source_t {
  public:
   constexpr first_fit_source_t() = default;
+  explicit first_fit_source_t(mut_bytes_t storage) noexcept { add(storage); }
 
   /// Gives it more storage.
   void add(mut_bytes_t storage) noexcept;

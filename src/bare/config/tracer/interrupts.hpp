@@ -10,7 +10,7 @@ struct interrupts_t {
 
 #ifdef __riscv
   // MIE in mstatus. Zicsr is named here, since a -march that named it would match no libgcc.
-  static state_t mask() noexcept {
+  [[gnu::always_inline]] static state_t mask() noexcept {
     state_t before = 0;
     asm volatile(".option push\n.option arch, +zicsr\ncsrrci %0, mstatus, 8\n.option pop"
                  : "=r"(before)
@@ -18,19 +18,19 @@ struct interrupts_t {
                  : "memory");
     return before & 8;
   }
-  static void restore(state_t before) noexcept {
+  [[gnu::always_inline]] static void restore(state_t before) noexcept {
     asm volatile(".option push\n.option arch, +zicsr\ncsrs mstatus, %0\n.option pop"
                  :
                  : "r"(before)
                  : "memory");
   }
 #else
-  static state_t mask() noexcept {
+  [[gnu::always_inline]] static state_t mask() noexcept {
     state_t before = 0;
     asm volatile("mrs %0, primask\n\tcpsid i" : "=r"(before) : : "memory");
     return before;
   }
-  static void restore(state_t before) noexcept {
+  [[gnu::always_inline]] static void restore(state_t before) noexcept {
     asm volatile("msr primask, %0" : : "r"(before) : "memory");
   }
 #endif
