@@ -46,7 +46,8 @@ net::limits_t limits_of(const tracer_node_options_t& options) noexcept {
 }  // namespace
 
 // Inlined into firmware's `main`, its frame would stay on the stack for good.
-[[gnu::noinline]] tracer_status_t tracer_node_open(const tracer_node_options_t* given, tracer_node_t** out) {
+[[gnu::noinline]] tracer_status_t tracer_node_open(const tracer_node_options_t* given,
+                                                   tracer_node_t** out) {
   if (!out) return null_argument(__func__);
   *out = nullptr;
   const auto options = read_options(given, offsetof(tracer_node_options_t, allocator));

@@ -61,8 +61,8 @@ status_t open(node_t& node, bytes_t mount, net::rights_t rights, tracer_serial_t
 }  // namespace
 
 // These are not inlined into `main`, where their frames would add up.
-[[gnu::noinline]] tracer_status_t tracer_serial_open(tracer_node_t* handle, const char* mount, int allow,
-                                   tracer_serial_t** out) {
+[[gnu::noinline]] tracer_status_t tracer_serial_open(tracer_node_t* handle, const char* mount,
+                                                     int allow, tracer_serial_t** out) {
   if (out) *out = nullptr;
   if (!handle || !out) return null_argument(__func__);
   if (allow < TRACER_ALLOW_NOTHING || allow > TRACER_ALLOW_ADMIN ||

@@ -41,7 +41,7 @@ inline void backlog_t::retain_origin(const origin_t& origin) noexcept {
   --prepaid_;
 }
 
-[[gnu::flatten]] void backlog_t::offer(delivery_t& delivery, bool takes_reference) noexcept {
+TRACER_FLATTEN void backlog_t::offer(delivery_t& delivery, bool takes_reference) noexcept {
   const origin_t* origin = delivery.path();
   if (!origin) {
     if (takes_reference) delivery.value->release();

@@ -22,9 +22,10 @@ void* first_fit_source_t::try_alloc(std::size_t size) noexcept {
   while (*link && (*link)->size < size) link = &(*link)->next;
   gap_t* gap = *link;
   if (!gap) return stats_.count_request(nullptr, size);
-  gap->size -= stride(size);
-  if (gap->size == 0) *link = gap->next;
-  return stats_.count_request(bytes_of(gap) + gap->size, size);
+  // From the front, so that untouched storage comes last and stays whole for as long as it can.
+  const std::size_t left = gap->size - stride(size);
+  *link = left == 0 ? gap->next : new (bytes_of(gap) + stride(size)) gap_t{gap->next, left};
+  return stats_.count_request(gap, size);
 }
 
 void first_fit_source_t::release(void* block, std::size_t size) noexcept {

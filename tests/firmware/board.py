@@ -120,7 +120,7 @@ class Board:
         self.ask("system_reset")
 
     def pool_stats(self):
-        """The peak and the refusals, which follow the pool's two tables and its first gap."""
+        """The peak and the refusals, which follow two vtable pointers and the first gap."""
         pool = next(at for name, at in self.symbols.items() if "capi" in name and "4poolE" in name)
         return [self.peek(f"w {pool + 4 * word:#x}") for word in (5, 7)]
 

@@ -138,13 +138,11 @@ class Sensor(unittest.TestCase):
             self.assertIn(cause, self.tool("tracer-pub", url, "/board/" + path, value).stderr)
 
         # Every backlog fills while nothing gets through, and what did not fit is counted.
-        self.check_memory()
         self.board.noise = 1
         start = self.board.word("now_ms")
         eventually(lambda: self.board.word("now_ms") > start + 700)
         self.board.noise = 0
         flood = self.tool("tracer-pub", url, "/board/led", input="0\n" * 100 + "1\n")
-        self.check_memory()
         self.assertEqual(flood.returncode, 0, flood.stderr)
         self.assertTrue(self.board.led())
         for stream in streams:

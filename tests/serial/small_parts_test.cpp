@@ -34,6 +34,15 @@ TEST(first_fit_blocks_never_overlap_and_merge_back_into_one) {
     }
   }
   assert_true(source.stats().refused > 0);
+
+  // A hole is filled before untouched storage is.
+  void* hole = source.try_alloc(64);
+  void* after = source.try_alloc(64);
+  source.release(hole, 64);
+  assert_ptr_equal(source.try_alloc(32), hole);
+  source.release(hole, 32);
+  source.release(after, 64);
+
   assert_null(source.try_alloc(SIZE_MAX));
   assert_ptr_equal(source.try_alloc(storage.size()), storage.data());
   assert_null(source.try_alloc(0));
