@@ -32,7 +32,7 @@ mem::ref_t<graph::value_t> run_t::close() noexcept {
 run_t::outcome_t run_t::add(const packet_t& slice) noexcept {
   const std::size_t index = slice.endpoint() - first();
   const std::size_t step = advertise_.slice_bytes();
-  const std::size_t size = std::min(step, advertise_.length - (index * step));
+  const std::size_t size = std::min<std::size_t>(step, advertise_.length - (index * step));
   const bool is_last = index + 1 == advertise_.slices;
   if (is_last ? slice.size < size : slice.size != size) return outcome_t::spoilt;
 
