@@ -5,7 +5,7 @@
 
 /* Users store these files, so what this one means must never change. */
 static const char kVersion1[] =
-    "version = 1\nname = 'hub'\ndomain = 'lab'\ngateway = true\n"
+    "version = '1'\nname = 'hub'\ndomain = 'lab'\ngateway = true\n"
     "[[listen]]\nurl = 'wss://0.0.0.0:1?cert=a%26b'\nallow = 'Read'\ntokens = 'a&b'\n"
     "origin = ['https://a', 'https://b']\nmount = '/guests'\n"
     "[[connect]]\nurl = 'tls://robot'\nmount = '/robot/'\nname = 'r1'\n"
@@ -61,7 +61,7 @@ TEST(an_unknown_key_or_a_bad_value_names_its_line) {
       {"\nnmae = 'x'\n", "line 2: unknown key \"nmae\" at the top"},
       {LISTEN "gateway = true\n", "line 3: unknown key \"gateway\" in [listen]"},
       {LISTEN "[[hubs]]\n", "line 3: unknown key \"hubs\""},
-      {"future = 1\nversion = 2\n", "line 2: this tracer-node reads only version = 1"},
+      {"future = 1\nversion = 2\n", "line 2: version: this tracer-node reads only version = 1"},
       {"\ngateway = 'yes'\n", "line 2: gateway: it must be true or false"},
       {"name = 'a.b'\n", "line 1: name: "},
       {"name = \"a\\u0000b\"\n", "line 1: name: it has a NUL"},

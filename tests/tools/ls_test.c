@@ -90,13 +90,35 @@ TEST(it_names_a_subscriber_that_holds_a_publisher_up) {
   expect_line(ls, "^/x +stopped ");
 }
 
-TEST(it_names_a_stopped_client_of_a_hub) {
+TEST(it_names_a_stopped_client_of_a_hub_before_anything_queues) {
   const char* url = await_url(serve("--listen tcp://:0"));
   freeze(subscribe("-c %s /x", url));
-  start("yes $(printf %%010000d 1) | tracer-pub -c %s /x", url);
-  expect_line(run_until("not keeping up", "tracer-ls -c %s", url),
-              "^! /net/listen1/p0 \\(.*:[0-9]+\\) subscribes to /x and is not keeping up, being "
-              "slow or stopped: [0-9]+ values");
+  job_t* well = subscribe("-c %s /x", url);
+  expect_ok(run("tracer-pub -c %s /x 1", url));
+  job_t* ls = expect_ok(run("tracer-ls -c %s", url));
+  expect_line(ls, "^! /net/listen1/p0 \\(.*:[0-9]+\\) does not answer: it is stopped or stuck; it subscribes to /x$");
+  expect_line(ls, "^/x +live +1 .* /net/listen1/p1 ");
+  assert_string_equal(expect_ok(signalled(well, SIGTERM))->err.text, "ready\n");
+}
+
+TEST(it_names_a_client_that_runs_and_does_not_read) {
+  serve("--listen " AT);
+  subscribe("-c " AT " /x > >(sleep 1000)");
+  start("yes $(printf %%010000d 1) | tracer-pub -c " AT " /x");
+  expect_line(run_until("not keeping up", "tracer-ls"),
+              "^! /net/local/tracer-node-[0-9]+/net/listen1/p0 subscribes to /x and is not keeping up.*: [0-9]+ values? .* queued$");
+}
+
+TEST(it_lists_what_an_acl_shows_and_a_plain_node_holds) {
+  serve("--listen " AT " --deny '/:*:read' --grant '/open:*:read,write'");
+  expect_ok(run("tracer-pub -c " AT " /open/x 1"));
+  expect_error(run("tracer-ls -c " AT), 1, "denied");
+  expect_line(expect_ok(run("tracer-ls -c " AT " /open")), "^/open/x .* 1$");
+
+  start("exec python3 $PLAIN_NODE plain");
+  job_t* ls = expect_ok(run("tracer-ls -W 100 -c unix://$PWD/plain /arm"));
+  expect_line(ls, "^PATH +OWNER +VALUE\n/arm/joint .* up\n/arm/joint/angle .* 90\n/arm/torque .* 7$");
+  expect_error(run("tracer-ls -c unix://$PWD/plain"), 1, "plain v1 node");
 }
 
 TEST(it_points_out_a_mistyped_path) {
@@ -149,7 +171,9 @@ int main(void) {
       TOOL_TEST(watching_gives_rates_and_outlasts_an_outage),
       TOOL_TEST(it_names_a_stopped_subscriber_in_the_domain),
       TOOL_TEST(it_names_a_subscriber_that_holds_a_publisher_up),
-      TOOL_TEST(it_names_a_stopped_client_of_a_hub),
+      TOOL_TEST(it_names_a_stopped_client_of_a_hub_before_anything_queues),
+      TOOL_TEST(it_names_a_client_that_runs_and_does_not_read),
+      TOOL_TEST(it_lists_what_an_acl_shows_and_a_plain_node_holds),
       TOOL_TEST(it_points_out_a_mistyped_path),
       TOOL_TEST(it_names_a_dead_link_and_its_cause),
       TOOL_TEST(it_names_a_denied_peer_and_why),

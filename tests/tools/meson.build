@@ -4,6 +4,7 @@ shell = static_library('tool_test_shell', 'shell.c',
 tool_env = environment({
   'MAKE_CERTIFICATES': meson.project_source_root() / 'tests/links/make-certificates',
   'EXAMPLE_CONFIG': meson.project_source_root() / 'tools/node/node.toml',
+  'PLAIN_NODE': meson.current_source_dir() / 'plain_node.py',
 })
 tool_env.prepend('PATH', meson.project_build_root() / 'tools')
 tool_env.append('PATH', '/usr/sbin')  # for mosquitto

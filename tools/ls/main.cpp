@@ -114,7 +114,8 @@ class lister_t {
       const std::vector<vertex_t> before = std::move(survey_.vertices);
       try {
         survey();
-        add_rates(survey_.vertices, before, taken_at_ - std::exchange(surveyed, taken_at_));
+        add_rates(survey_.vertices, before, survey_.counted_at - surveyed);
+        surveyed = survey_.counted_at;
       } catch (const interrupted_t&) {
         break;
       } catch (const failure_t& failure) {
@@ -131,7 +132,6 @@ class lister_t {
 
  private:
   void survey() {
-    taken_at_ = now();
     whole_tree_.reset();
     survey_ = take_survey(node_, place_name_, {view_.path, !view_.links, options_.into_mounts});
     problems_ = find_problems(survey_, [this]() -> const auto& { return whole_tree(); });
@@ -171,7 +171,6 @@ class lister_t {
   bool is_terminal_ = isatty(STDOUT_FILENO) != 0;
   output_t output_;
   survey_t survey_;
-  instant_t taken_at_;
   std::vector<problem_t> problems_;
   std::optional<std::vector<vertex_t>> whole_tree_;
 };

@@ -36,6 +36,7 @@ class surveyor_t {
   survey_t run() {
     const tracer_status_t status = visit("/", {});
     if (status < 0) fail(status);
+    ping_clients();
     for (auto& [key, each] : subscriptions_) {
       // A gateway subscribes to the members for each of its clients, who are listed themselves.
       if (!each.is_first_hand && !each.whole.is_silent) {
@@ -63,6 +64,7 @@ class surveyor_t {
   };
   struct tally_t {
     subscription_t whole;
+    std::string client;  // the way to it, if it is a listener's client that answers requests
     bool is_first_hand = false;  // not only known from the members that it subscribes to
     std::uint64_t received = 0;
     std::uint64_t delivered = 0;
@@ -72,9 +74,32 @@ class surveyor_t {
   [[noreturn]] void fail(tracer_status_t status) const {
     if (stop_reason() == stop_t::signal) throw interrupted_t();
     if (stop_reason() == stop_t::deadline) throw failure_t(exit_t::timed_out, "timed out");
-    throw failure_t(
-        exit_t::failure,
-        node_.last_error() + (status == TRACER_DENIED ? "; that node must allow reading" : ""));
+    throw failure_t(exit_t::failure, explain(status));
+  }
+
+  [[nodiscard]] std::string explain(tracer_status_t status) const {
+    if (status == TRACER_NOT_FOUND) {
+      return "it is a plain v1 node with no vertex at /; name a PATH that it has";
+    }
+    return node_.last_error() + (status == TRACER_DENIED ? "; that node must allow reading" : "");
+  }
+
+  /// A client that has stopped looks well until the sockets' buffers are full, so each is asked.
+  /// Any answer will do, even a refusal.
+  void ping_clients() {
+    const instant_t give_up = now() + duration_t(kMemberPatienceNs) * 3 / 2;
+    std::map<std::string, bool> is_silent;
+    for (auto& [key, each] : subscriptions_) {
+      if (each.client.empty()) continue;
+      if (!is_silent.contains(each.client) && now() < give_up) {
+        const auto ignore = [](const tracer_record_t& /*record*/) {};
+        const bool timed_out = inspect(node_.get(), node_.mounted(each.client), TRACER_RECORD_NODE,
+                                       kMemberPatienceNs, ignore) == TRACER_TIMEOUT;
+        is_silent[each.client] = timed_out;
+        if (timed_out) survey_.absentees.push_back({key.first, ""});
+      }
+      each.whole.is_silent = is_silent.contains(each.client) && is_silent[each.client];
+    }
   }
 
   template <class Visit>
@@ -84,13 +109,15 @@ class surveyor_t {
     return inspect(node_.get(), node_.mounted(path), kinds,
                    is_domain ? kMemberPatienceNs : TRACER_FOREVER,
                    [&](const tracer_record_t& record) {
-                     if (record.kind == TRACER_RECORD_NODE) source = identify(record);
+                     if (record.kind == TRACER_RECORD_NODE) source = identify(record, source.root);
                      if (!source.is_this_tool) visit(source, record);
                    });
   }
 
-  source_t identify(const tracer_record_t& record) const {
-    source_t source{root_, std::string(node_.unmounted(record.node)), "", false};
+  /// The node that was asked comes first, and `root` is empty until then.
+  source_t identify(const tracer_record_t& record, const std::string& root) const {
+    const std::string route(node_.unmounted(record.node));
+    source_t source{root.empty() ? route : root, route, "", false};
     source.is_this_tool = !node_.is_remote() && source.route == "/";
     source.name = is_member(source.route) ? name_of(source.route) : source.route;
     if (source.route == "/") source.name = place_name_;
@@ -102,11 +129,14 @@ class surveyor_t {
   tracer_status_t visit(const std::string& root, const std::vector<std::string>& trail) {
     root_ = root;
     const std::size_t first_link = survey_.links.size();
-    const tracer_status_t status =
-        ask(root, TRACER_RECORD_LINK | TRACER_RECORD_SUBSCRIPTION | TRACER_RECORD_FEED,
-            [&](const source_t& source, const tracer_record_t& record) { add(source, record); });
+    const auto ask_for_peers = [&](const std::string& under) {
+      return ask(under, TRACER_RECORD_LINK | TRACER_RECORD_SUBSCRIPTION | TRACER_RECORD_FEED,
+                 [&](const source_t& source, const tracer_record_t& record) { add(source, record); });
+    };
     const std::string path = covers(root, scope_.path) ? scope_.path : root;
-    if (status == TRACER_NO_SUCH_FIELD) return list_plain(path);
+    tracer_status_t status = ask_for_peers(root);
+    if (status == TRACER_DENIED && path != root) status = ask_for_peers(path);
+    if (status == TRACER_NO_SUCH_FIELD || status == TRACER_NOT_FOUND) return list_plain(path);
     if (status < 0) return status;
 
     std::vector<link_t> onward;
@@ -122,17 +152,13 @@ class surveyor_t {
         onward.push_back(link);
       }
     }
-    // A path below one member is that member's alone.
-    if (const std::string domain = joined(root, kDomainMount);
-        covers(domain, path) && path != domain) {
-      root_ = path.substr(0, path.find('/', domain.size() + 1));
-    }
+    survey_.counted_at = now();
     if (const tracer_status_t listed = list(path); listed < 0) return listed;
     for (const link_t& link : onward) {
       std::vector<std::string> longer = trail;
       longer.push_back(link.address);
-      if (visit(link.path, longer) < 0)
-        survey_.absentees.push_back({link.path, node_.last_error()});
+      const tracer_status_t visited = visit(link.path, longer);
+      if (visited < 0) survey_.absentees.push_back({link.path, explain(visited)});
     }
     return TRACER_OK;
   }
@@ -198,9 +224,15 @@ class surveyor_t {
     tally_t& tally = subscriptions_[{subscriber, path}];
     subscription_t& whole = tally.whole;
     tally.is_first_hand |= is_own || !is_member(record.peer);
+    // A web page answers no requests, and a datagram may just be lost.
+    const link_t* peer = is_own ? nullptr : mount_above(source, record.peer);
+    if (peer != nullptr && peer->kind == link_t::kind_t::client &&
+        (peer->transport == "tcp" || peer->transport == "tls" || peer->transport == "unix")) {
+      tally.client = peer->path;
+    }
     whole.path = path;
     whole.subscriber = subscriber;
-    whole.is_silent |= std::ranges::count(survey_.absentees, subscriber, &absentee_t::name) != 0;
+    whole.is_silent |= is_absent(subscriber);
     whole.is_elsewhere |= is_elsewhere;
     if (record.status != TRACER_OK) whole.status = record.status;
     // A subscriber's own count includes what came from publishers that have since left.
@@ -223,37 +255,58 @@ class surveyor_t {
                                 {}});
   }
 
+  /// Adds the vertices of one report, or on failure none. A member that is running, but took too
+  /// long over a large tree, is asked again by itself.
+  tracer_status_t add_vertices(const std::string& path, std::uint32_t kinds) {
+    const std::size_t before = survey_.vertices.size();
+    std::vector<source_t> late;
+    tracer_status_t status = ask(path, kinds, [&](const source_t& source, const tracer_record_t& record) {
+      if (record.status == TRACER_OK) return add_vertex(source, record);
+      if (!is_absent(source.name)) late.push_back(source);
+    });
+    for (const source_t& member : late) {
+      if (status != TRACER_OK) break;
+      const std::string route = joined(member.route, below(member.root, path));
+      const tracer_status_t again = inspect(node_.get(), node_.mounted(route), kinds, TRACER_FOREVER,
+                                            [&](const tracer_record_t& record) { add_vertex(member, record); });
+      if (again == TRACER_BACKPRESSURE) {
+        status = again;
+      } else if (again != TRACER_OK) {
+        survey_.absentees.push_back({member.name, node_.last_error()});
+      }
+    }
+    if (status != TRACER_OK) survey_.vertices.resize(before);
+    return status;
+  }
+
   /// A subtree whose report does not fit a frame is asked for child by child.
   tracer_status_t list(const std::string& path) {
     constexpr std::size_t kMostRoundTrips = 2000;
-    const std::uint32_t kinds =
-        TRACER_RECORD_VERTEX | (scope_.with_values ? TRACER_INSPECT_VALUES : 0);
-    const auto add = [&](const source_t& source, const tracer_record_t& record) {
-      add_vertex(source, record);
-    };
-    tracer_status_t status = ask(path, kinds, add);
+    const std::uint32_t kinds = TRACER_RECORD_VERTEX | (scope_.with_values ? TRACER_INSPECT_VALUES : 0);
+    tracer_status_t status = add_vertices(path, kinds);
     if (status != TRACER_BACKPRESSURE) return status;
 
-    std::set<std::string> children;
-    const std::size_t before = survey_.vertices.size();
-    status = ask(path, TRACER_RECORD_VERTEX | TRACER_INSPECT_SHALLOW, add);
-    for (std::size_t at = before; at < survey_.vertices.size(); ++at) {
-      if (survey_.vertices[at].path != path) children.insert(survey_.vertices[at].path);
-    }
-    survey_.vertices.resize(before);
-    if (status < 0) return status;
-    if (children.size() > kMostRoundTrips) {
+    std::vector<vertex_t>& vertices = survey_.vertices;
+    const auto before = static_cast<std::ptrdiff_t>(vertices.size());
+    status = add_vertices(path, kinds | TRACER_INSPECT_SHALLOW);
+    if (status == TRACER_BACKPRESSURE || vertices.size() - before > kMostRoundTrips) {
+      vertices.resize(before);
       survey_.has_all_values &= !scope_.with_values;
-      return ask(path, TRACER_RECORD_VERTEX, add);
+      return add_vertices(path, TRACER_RECORD_VERTEX);
     }
-    status = ask(path, kinds | TRACER_INSPECT_SHALLOW,
-                 [&](const source_t& source, const tracer_record_t& record) {
-                   if (joined(source.root, record.path) == path) add_vertex(source, record);
-                 });
+    const auto is_parent = [&](const vertex_t& vertex) { return vertex.path == path; };
+    const auto below_it = std::ranges::partition(vertices.begin() + before, vertices.end(), is_parent);
+    std::set<std::string> children;
+    for (const vertex_t& child : below_it) children.insert(child.path);
+    vertices.erase(below_it.begin(), below_it.end());
     for (const std::string& child : children) {
       if (status == TRACER_OK) status = list(child);
     }
     return status;
+  }
+
+  [[nodiscard]] bool is_absent(const std::string& name) const {
+    return std::ranges::count(survey_.absentees, name, &absentee_t::name) != 0;
   }
 
   /// A plain v1 node gives no report, so each vertex is listed and read.
@@ -285,13 +338,15 @@ class surveyor_t {
     tracer_vertex_t* handle = nullptr;
     const tracer_value_t* value = nullptr;
     if (tracer_vertex_open(node_.get(), mounted.c_str(), nullptr, &handle) == TRACER_OK &&
-        tracer_read(handle, TRACER_FOREVER, &value) == TRACER_OK &&
-        !(has_children && tracer_value_type(value) == TRACER_TLV_POINT)) {
-      const tracer_span_t bytes = tracer_value_bytes(value);
-      vertex.type = tracer_value_type(value);
-      vertex.size = bytes.len;
-      vertex.value.assign(static_cast<const char*>(bytes.data),
-                          std::min<std::size_t>(bytes.len, 128));
+        tracer_read(handle, TRACER_FOREVER, &value) == TRACER_OK) {
+      tracer_tlv_t own = tracer_value_tlv(value);
+      // A branch comes whole, with its own value first if it has one.
+      if (tracer_span_t branch = own.body; has_children && own.type == TRACER_TLV_POINT) {
+        if (tracer_tlv_next(&branch, &own) < 0 || own.type == TRACER_TLV_POINT) own = {};
+      }
+      vertex.type = own.type;
+      vertex.size = own.body.len;
+      vertex.value = std::string_view(static_cast<const char*>(own.body.data), own.body.len).substr(0, 128);
     }
     tracer_value_release(value);
     tracer_vertex_close(handle);

@@ -30,7 +30,8 @@ const table_t::keys_t& dialler_keys() {
   return keys;
 }
 
-std::string checked_option(std::string_view name, const std::string& value, std::string_view folder) {
+std::string checked_option(std::string_view name, const std::string& value,
+                           std::string_view folder) {
   for (const std::string_view file : {"cert", "key", "ca", "tokens", "subjects", "token_file"}) {
     if (name == file) return readable_file(folder, value);
   }
@@ -75,7 +76,8 @@ std::uint64_t as_unix_ns(value_t value) {
   const auto* written = value.as_date_time();
   const toml::date_time at = written != nullptr ? written->get() : toml::date_time();
   if (!at.offset || at.date.year < 1971 || at.date.year > 2200) {
-    throw bad_data_t("it must be a time with its offset and no quotes, such as 2030-01-31T12:00:00Z");
+    throw bad_data_t(
+        "it must be a time with its offset and no quotes, such as 2030-01-31T12:00:00Z");
   }
   const wall_time_t time = sys_days(year(at.date.year) / at.date.month / at.date.day) +
                            hours(at.time.hour) + minutes(at.time.minute - at.offset->minutes) +
@@ -88,7 +90,8 @@ rule_t read_rule(const table_t& table) {
   table.require("path", [&](value_t value) { rule.path = checked_path(as_text(value)); });
   table.require("subject", [&](value_t value) { rule.subject = checked_subject(as_text(value)); });
   const bool denies = table.has("deny");
-  if (denies == table.has("allow")) refuse_at(table.where("deny"), "[acl] needs either allow or deny");
+  if (denies == table.has("allow"))
+    refuse_at(table.where("deny"), "[acl] needs either allow or deny");
   if (denies) rule.flags |= TRACER_ACL_DENY;
   table.read(denies ? "deny" : "allow", [&](value_t value) {
     for (const std::string& word : as_texts(value)) rule.rights |= rights_named(word);
@@ -114,7 +117,8 @@ void read_limits(const table_t& top, tracer_node_options_t& limits) {
   const auto read_duration = [&](std::string_view key, std::int64_t& ns) {
     table->read(key, [&](value_t value) {
       const auto duration = parse_duration(trim(as_text_or_number(value)));
-      if (!duration) throw bad_data_t(R"(it must be a duration above zero, such as "250ms" or "2s")");
+      if (!duration)
+        throw bad_data_t(R"(it must be a duration above zero, such as "250ms" or "2s")");
       ns = duration->count();
     });
   };
@@ -170,11 +174,13 @@ toml::table parse(const std::string& file) {
 // Before any key is judged, since a later version's are unknown here.
 void check_version(const toml::table& document) {
   const toml::node* version = document.get("version");
-  if (version == nullptr || version->value_exact<std::int64_t>() == kVersion) return;
-  refuse_at(where_is(version->source()),
-            fmt::format("this tracer-node reads only version = {}; a later version needs a later "
-                        "tracer-node",
-                        kVersion));
+  try {
+    if (version == nullptr || as_count(*version) == kVersion) return;
+    throw bad_data_t(
+        fmt::format("this tracer-node reads only version = {}; use a later one", kVersion));
+  } catch (const bad_data_t& fault) {
+    refuse_at(where_is(version->source()), fmt::format("version: {}", fault.what()));
+  }
 }
 
 }  // namespace
@@ -184,8 +190,8 @@ void read_config_file(const std::string& file, config_t& config) {
   check_version(document);
   const std::string folder = file.substr(0, file.rfind('/') + 1);
   const table_t top(document, "",
-                    {"version", "name", "domain", "gateway", "listen", "connect", "web", "hub", "acl",
-                     "mqtt", "limits"});
+                    {"version", "name", "domain", "gateway", "listen", "connect", "web", "hub",
+                     "acl", "mqtt", "limits"});
   top.read("name", [&](value_t value) { config.name = checked_name(as_text(value)); });
   top.read("domain", [&](value_t value) { config.domain = checked_name(as_text(value)); });
   top.read("gateway", [&](value_t value) { config.gateway = as_bool(value); });

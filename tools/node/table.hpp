@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -44,9 +45,12 @@ inline bool as_bool(const toml::node& value) {
 }
 
 inline std::uint32_t as_count(const toml::node& value) {
-  const auto* number = value.as_integer();
-  if (number != nullptr && number->get() >= 1 && number->get() <= UINT32_MAX) return number->get();
-  throw bad_data_t("it must be a whole number from 1 to 4294967295, without quotes");
+  const std::string text = value.is_integer() || value.is_string() ? as_text_or_number(value) : "";
+  const std::string_view digits = trim(text);
+  std::uint32_t count = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+  if (error == std::errc() && end == digits.end() && count != 0) return count;
+  throw bad_data_t("it must be a whole number from 1 to 4294967295");
 }
 
 /// A list of texts, or one text alone.
@@ -68,9 +72,10 @@ class table_t {
       : table_(table), name_(std::move(name)) {
     for (const auto& [key, value] : table) {
       if (std::ranges::count(keys, key.str()) != 0) continue;
-      refuse_at(where_is(key.source()),
-                fmt::format("unknown key {} {}; there are: {}", excerpt(key.str()),
-                            name_.empty() ? "at the top" : "in [" + name_ + "]", fmt::join(keys, ", ")));
+      refuse_at(
+          where_is(key.source()),
+          fmt::format("unknown key {} {}; there are: {}", excerpt(key.str()),
+                      name_.empty() ? "at the top" : "in [" + name_ + "]", fmt::join(keys, ", ")));
     }
   }
 
