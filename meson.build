@@ -23,6 +23,10 @@ if on_linux and get_option('tools').allowed()
   subdir('tools')
 endif
 
+if on_linux
+  subdir('packaging')
+endif
+
 if on_linux and get_option('tests').allowed()
   subdir('tests')
 endif
