@@ -30,10 +30,12 @@ void fwd_builder_t::seal(header_t value, std::size_t tail, bool stamped) noexcep
   sealed_tail_ = tail;
 }
 
-void fwd_builder_t::send(link_t& link, const graph::value_t* value, bytes_t tail,
-                         bool stamped) noexcept {
+void fwd_builder_t::send(link_t& link, const graph::value_t* value, bytes_t tail, bool stamped,
+                         bool may_wait) noexcept {
   if (finish()) {
-    link.send(frame(value, tail, stamped));
+    frame_t whole = frame(value, tail, stamped);
+    whole.may_wait = may_wait;
+    link.send(whole);
   } else {
     link.abort(kOutOfMemory);
   }

@@ -61,11 +61,16 @@ bool ingress_t::find_leg(bytes_t dst) noexcept {
   if (seed.kind != kind_t::subscription) return false;
   std::ranges::copy(dst, leg_seed_.begin());
   leg_seed_size_ = dst.size();
+  look_up_leg(seed.number);
+  return true;
+}
+
+void ingress_t::look_up_leg(std::uint32_t number) noexcept {
+  leg_number_ = number;
   const mem::guard_scope_t lock(peer_.router.guard);
-  addressee_t* addressee = peer_.router.find(seed.number, peer_);
+  addressee_t* addressee = peer_.router.find(number, peer_);
   leg_ = addressee ? addressee->as_leg() : nullptr;
   subscription_ = leg_ ? leg_->subscription() : nullptr;
-  return true;
 }
 
 peer_t* ingress_t::find_mount(bytes_t dst) noexcept {
@@ -138,7 +143,9 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   if (!config_t::kRoutes ||
       (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write && !is_probe)) {
     if (addressee_t* addressee = router.find(seed.number, peer_)) addressee->on_reply(reply);
-    leg_seed_size_ = SIZE_MAX;  // a leg may have taken a new number
+    // A leg may have taken a new number.
+    leg_seed_size_ = SIZE_MAX;
+    leg_number_ = 0;
     return;
   }
   const mem::guard_scope_t peer_lock(peer_.guard);

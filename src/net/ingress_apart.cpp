@@ -1,12 +1,36 @@
 #include <tracer/net/ingress.hpp>
 
-// Frames whose payload is elsewhere. With two lengths cut short, the rest is a frame in its own
-// right, so the ordinary grammar checks it.
+// Frames that come in pieces.
 namespace tr::net {
 
 using graph::value_t;
 using wire::header_t;
 
+std::uint32_t ingress_t::leg_of(bytes_t head) noexcept {
+  wire::reader_t children(head);
+  const auto op = children.next().number<std::uint8_t>();
+  const wire::tlv_t dst = children.next();
+  const wire::tlv_t src = children.next();
+  const seed_t seed = seed_t::of_whole(dst.body());
+  const bool is_bare = op == static_cast<std::uint8_t>(wire::op_t::write) &&
+                       dst.is(wire::type_t::path) && src.is(wire::type_t::path) &&
+                       src.body().empty() && children.rest().empty();
+  return is_bare && seed.kind == seed_t::kind_t::subscription ? seed.number : 0;
+}
+
+void ingress_t::deliver(std::uint32_t leg, bytes_t payload, value_t* linked) noexcept {
+  if (leg != leg_number_) {
+    leg_seed_size_ = SIZE_MAX;
+    look_up_leg(leg);
+  }
+  peer_.totals.bytes_received.add(payload.size());
+  const auto header = header_t::of(wire::type_t::value, payload.size());
+  wire::fwd_t frame;
+  frame.argument = {header, payload.data() - header.size()};
+  if (subscription_) leg_->deliver(*subscription_, frame, linked);
+}
+
+// With two lengths cut short, the ends are a frame in their own right, which the grammar checks.
 bool ingress_t::take_apart(mut_bytes_t ends, std::size_t lead_size, value_t& payload) noexcept {
   const header_t inner = payload.header();
   wire::flat_cursor_t cursor(ends);

@@ -22,8 +22,9 @@ inline bool leg_t::is_from_producer(bytes_t route) const noexcept {
   graph::delivery_t delivery(*value, *origin_, traits);
   delivery.lost = std::exchange(lost_, 0);
   delivery.flags = std::exchange(subscription.resumed, false) ? graph::sample_t::kResumed : 0;
+  delivery.spares_reference = true;
   graph::deliver(subscription, delivery);
-  value->release();
+  if (delivery.spares_reference) value->release();
   values_received.add();
 }
 

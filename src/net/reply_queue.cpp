@@ -159,8 +159,13 @@ void reply_queue_t::transmit(const return_address_t& address, const outcome_t& o
   const auto kind = failed(status) ? wire::reply_kind_t::error : wire::reply_kind_t::result;
   reply.children().number(static_cast<std::uint8_t>(kind));
   if (failed(status)) reply.children().error(status);
+  // A publish's acknowledgement only returns credit, and often an answer is about to follow.
+  const seed_t::kind_t asked =
+      config_t::kIsSmall ? seed_t::kind_t::none : seed_t::of_whole(address.request_src).kind;
+  const bool may_wait = !failed(status) && !outcome.result &&
+                        (asked == seed_t::kind_t::write || asked == seed_t::kind_t::waiting_write);
   reply.send(*peer_.link, failed(status) ? nullptr : outcome.result.get(), address.timestamp,
-             !address.timestamp.empty());
+             !address.timestamp.empty(), may_wait);
   peer_.reply_debt += size;
 }
 

@@ -31,7 +31,7 @@ class fwd_builder_t {
 
   /// Finishes the frame and sends it, or aborts the link if there was no memory for it.
   void send(link_t& link, const graph::value_t* value = nullptr, bytes_t tail = {},
-            bool stamped = false) noexcept;
+            bool stamped = false, bool may_wait = false) noexcept;
 
  private:
   void seal(wire::header_t value, std::size_t tail, bool stamped) noexcept;

@@ -20,7 +20,14 @@ class ingress_t {
   [[nodiscard]] bool take_apart(mut_bytes_t ends, std::size_t lead_size,
                                 graph::value_t& payload) noexcept;
 
+  /// For a link that sends the head of a run once: the leg that a FWD is a bare delivery to, given
+  /// its children before the value; or 0.
+  [[nodiscard]] static std::uint32_t leg_of(bytes_t head) noexcept;
+  /// One VALUE for that leg: a copy of `payload`, or `linked` if that is not null.
+  void deliver(std::uint32_t leg, bytes_t payload, graph::value_t* linked) noexcept;
+
  private:
+  void look_up_leg(std::uint32_t number) noexcept;
   bool take_hollow(bytes_t hollow, const std::byte* gap, graph::value_t& payload) noexcept;
   bool find_leg(bytes_t dst) noexcept;
   peer_t* find_mount(bytes_t dst) noexcept;
@@ -38,6 +45,7 @@ class ingress_t {
   // the leg and its subscription alive.
   std::array<std::byte, 12> leg_seed_{};
   std::size_t leg_seed_size_ = SIZE_MAX;
+  std::uint32_t leg_number_ = 0;
   leg_t* leg_ = nullptr;
   subscription_t* subscription_ = nullptr;
   peer_ref_t mount_;
