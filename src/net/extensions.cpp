@@ -35,7 +35,10 @@ seed_t seed_t::parse(bytes_t segment) noexcept {
   if (text.size() < 3 || text[0] != '~') return {};
   seed_t seed{.kind = static_cast<kind_t>(text[1])};
   const char* end = text.data() + text.size();
-  auto read = std::from_chars(text.data() + 2, end, seed.number, kHex);
+  std::uint64_t number = 0;  // as wide as the others, so that firmware has one parser
+  auto read = std::from_chars(text.data() + 2, end, number, kHex);
+  if (number > UINT32_MAX) return {};
+  seed.number = static_cast<std::uint32_t>(number);
   for (std::uint64_t* more : {&seed.charge, &seed.lost, &seed.position}) {
     if (read.ec != std::errc() || read.ptr == end || *read.ptr != '-') break;
     read = std::from_chars(read.ptr + 1, end, *more, kHex);

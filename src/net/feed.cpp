@@ -53,7 +53,10 @@ feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& te
   auto feed = mem::ref_t<feed_t>::adopt(
       mem::create<feed_t>(peer.source, peer, std::move(path), route, terms));
   if (!feed) return nullptr;
-  feed->record_.tlv(subscriber.header.stripped(), subscriber.body());
+  // A plain subscriber finds its slot by its record. Otherwise it is only to be looked at.
+  if (config_t::kReports || feed->is_plain()) {
+    feed->record_.tlv(subscriber.header.stripped(), subscriber.body());
+  }
   if (!feed->record_.ok() || !feed->route_.ok() || !feed->delivery_.ok()) return nullptr;
 
   const bool stood_in_for = config_t::kHasDomain && peer.stand_in && !terms.exact;
