@@ -23,3 +23,6 @@ endif
 subdir('net')
 subdir('hw')
 subdir('shm')
+if get_option('can').allowed() and get_option('tcp').allowed()
+  subdir('can')
+endif

@@ -1,5 +1,6 @@
 #include "host/kinds.hpp"
 
+#include "links/can/can.hpp"
 #include "links/serial/serial.hpp"
 #include "links/tcp/tcp.hpp"
 #include "links/tls/tls.hpp"
@@ -22,6 +23,9 @@ result_t<const links::kind_t*> find_kind(const links::url_t& url) noexcept {
 #endif
 #ifdef TRACER_LINK_SERIAL
       &links::kSerial,
+#endif
+#ifdef TRACER_LINK_CAN
+      &links::kCan,
 #endif
 #ifdef TRACER_LINK_TLS
       &links::kTls,

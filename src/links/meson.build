@@ -2,7 +2,7 @@ host_sources += files('place.cpp', 'redial.cpp', 'url.cpp')
 subdir('shm')
 subdir('stream')
 
-foreach kind : ['serial', 'tcp', 'udp', 'unix']
+foreach kind : ['can', 'serial', 'tcp', 'udp', 'unix']
   if get_option(kind).allowed()
     subdir(kind)
     host_args += '-DTRACER_LINK_' + kind.to_upper()
