@@ -30,6 +30,17 @@ bool control(int epoll, int operation, int fd, void* tag, std::uint32_t events) 
   return epoll_ctl(epoll, operation, fd, &event) == 0;
 }
 
+descriptor_t open_timer() noexcept {
+  return descriptor_t::open(
+      [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); });
+}
+
+void set_timer(const descriptor_t& timer, std::int64_t deadline) noexcept {
+  itimerspec when{};  // all zeros disarms it
+  if (deadline != kNever) when.it_value = to_timespec(std::max<std::int64_t>(deadline, 1));
+  timerfd_settime(timer.get(), TFD_TIMER_ABSTIME, &when, nullptr);
+}
+
 // epoll counts in milliseconds, so the last one is left to ppoll.
 int wait_for_events(int epoll, std::span<epoll_event> events, std::int64_t deadline) noexcept {
   int timeout_ms = deadline == 0 ? 0 : -1;
@@ -50,16 +61,15 @@ int wait_for_events(int epoll, std::span<epoll_event> events, std::int64_t deadl
 status_t loop_t::open() noexcept {
   epoll_ = open_epoll();
   if (epoll_) kick_ = open_eventfd();
-  if (kick_) {
-    timer_ = descriptor_t::open(
-        [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); });
-  }
+  if (kick_) marker_ = open_timer();
+  if (marker_) timer_ = open_timer();
   if (timer_ && control(fd(), EPOLL_CTL_ADD, kick_.get(), &kick_, EPOLLIN) &&
       control(fd(), EPOLL_CTL_ADD, timer_.get(), &timer_, EPOLLIN)) {
     return status_t::ok;
   }
   epoll_ = {};
   kick_ = {};
+  marker_ = {};
   timer_ = {};
   return fail(status_t::system, "cannot start the event loop: %s", describe_errno(errno));
 }
@@ -85,7 +95,11 @@ void loop_t::schedule(watch_t& watch, std::int64_t deadline) noexcept {
 void loop_t::postpone(watch_t& watch, std::int64_t deadline) noexcept {
   const std::lock_guard lock(timers_mutex_);
   if (watch.deadline_ == kDue || deadline <= watch.deadline_) return;
-  if (std::exchange(watch.deadline_, deadline) == armed_) arm_earliest();
+  if (std::exchange(watch.deadline_, deadline) != armed_) return;
+  // Moving a timer programs the hardware twice, which a hypervisor makes dear. With another timer
+  // already at the new time, once is enough.
+  set_timer(marker_, deadline);
+  arm_earliest();
 }
 
 void loop_t::cancel(watch_t& watch) noexcept {
@@ -101,9 +115,7 @@ bool loop_t::has_due_timer() noexcept {
 
 void loop_t::arm(std::int64_t deadline) noexcept {
   armed_ = deadline;
-  itimerspec when{};  // all zeros disarms it
-  if (deadline != kNever) when.it_value = to_timespec(std::max<std::int64_t>(deadline, 1));
-  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr);
+  set_timer(timer_, deadline);
 }
 
 void loop_t::kick() noexcept { eventfd_write(kick_.get(), 1); }

@@ -126,6 +126,7 @@ class loop_t {
 
   descriptor_t epoll_;
   descriptor_t timer_;
+  descriptor_t marker_;  ///< a timer that nothing waits for
   descriptor_t kick_;
   std::atomic<pthread_t> runner_{};
   std::int64_t round_start_ = 0;

@@ -29,13 +29,13 @@ class spin_policy_t {
     until_ = 0;
     // An answer may be worth a long wait. A one-way stream is only if it keeps this thread busy
     // anyway, or it would take a whole core.
-    const std::int64_t earned = std::min(2 * (done - arrival), kLongestEarned);
-    if (waited >= std::max(earned, sent ? kNearAnswer : kNearStream)) return;
+    earned_ = std::min((earned_ * 3 / 4) + (done - arrival), kLongestEarned);
+    if (waited >= std::max(earned_, sent ? kNearAnswer : kNearStream)) return;
     if (skips_ != 0) {
       --skips_;
       return;
     }
-    until_ = done + std::min((2 * waited) + kMargin, std::max(earned, kLongest));
+    until_ = done + std::max(earned_, std::min((2 * waited) + kMargin, kLongest));
   }
 
  private:
@@ -53,6 +53,7 @@ class spin_policy_t {
 
   std::int64_t until_;
   std::int64_t idle_since_ = 0;
+  std::int64_t earned_ = 0;  ///< about as long as its last four batches took
   unsigned failures_ = 0;
   unsigned skips_ = 0;
   mode_t mode_;

@@ -173,6 +173,7 @@ TEST(each_broken_record_disconnects_its_writer_alone) {
       [](mock_t& mock) { mock.put({kMaxRecordBytes + 1, 0, kind_t::value, 0}); },
       [](mock_t& mock) { mock.put(kind_t::value, "x", 2); },
       [](mock_t& mock) { mock.put(kind_t::loan, "short"); },
+      [](mock_t& mock) { mock.put(kind_t::value_on_loan, "short"); },
       [](mock_t& mock) { mock.put(kind_t::forget, "x"); },
       [](mock_t& mock) { mock.put(kind_t::stream, "\xFF\xFF\xFF\xFF"); },
       [](mock_t& mock) { mock.put(loan_t{0, 16, 16, 0, {}}); },
@@ -233,7 +234,7 @@ TEST(well_formed_records_of_noise_harm_nobody) {
     bytes[random() % bytes.size()] = static_cast<char>(random());
     const std::size_t split = random() % (bytes.size() + 1);
     loan_t loan{0, static_cast<std::uint32_t>(random() % 16), 16, 0, {0, 1, 0}};
-    if (round % 3 == 0) bytes.insert(0, reinterpret_cast<char*>(&loan), sizeof loan);
+    if (round % 3 == 0) bytes.append(reinterpret_cast<char*>(&loan), sizeof loan);
     mock.put(std::array{kind_t::loan, kind_t::frame, kind_t::value}[round % 3], bytes, split);
   }
   assert_true(mock.has_been_read());

@@ -19,14 +19,16 @@ inline constexpr std::size_t kTickets = std::size_t{1} << 16;
 inline constexpr std::size_t kLine = 64;
 inline constexpr std::size_t kApart = 2 * kLine;  ///< processors fetch lines in pairs
 
+/// A run is FWDs that differ only in their VALUE. Its head is the children before that.
 enum class kind_t : std::uint8_t {
-  none,    ///< nothing is here yet
-  frame,   ///< one whole frame
-  value,   ///< a FWD's children in `split` bytes, or if 0 the last ones again; then its payload
-  loan,    ///< a `loan_t`, the frame up to its payload in `split` bytes, then the rest
-  stream,  ///< a piece of a stream of frames, each after its u32 length
-  forget,  ///< the u32 number of a chunk that no loan will name again
-  wrap,    ///< the next record is at the ring's start
+  none,           ///< nothing is here yet
+  frame,          ///< one whole frame
+  value,          ///< the head of a new run in `split` bytes, if any; then a payload of the run
+  value_on_loan,  ///< the same, with a `loan_t` for the payload
+  loan,           ///< a frame up to its payload in `split` bytes, its rest, then a `loan_t`
+  stream,         ///< a piece of a stream of frames, each after its u32 length
+  forget,         ///< the u32 number of a chunk that no loan will name again
+  wrap,           ///< the next record is at the ring's start
 };
 
 /// The word before each record's bytes. Records are padded to whole words.

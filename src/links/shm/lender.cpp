@@ -10,7 +10,7 @@ bool lender_t::has_room(std::size_t bytes) const noexcept {
   return lent_.size() < kAlwaysFits || (lent_bytes_ + bytes <= limit_ && lent_.size() < kTickets);
 }
 
-std::optional<loan_t> lender_t::lend(const graph::value_t& value) noexcept {
+std::optional<loan_t> lender_t::offer(const graph::value_t& value) noexcept {
   const pool_t::block_t* block = pool_t::block_t::of(value);
   if (!block || &block->chunk.pool != pool_) return std::nullopt;
   const std::size_t bytes = value.footprint();
@@ -26,15 +26,19 @@ std::optional<loan_t> lender_t::lend(const graph::value_t& value) noexcept {
 
   const ticket_t ticket = next_ticket();
   __builtin_prefetch(&session_.lane_out().returned[ticket.number]);  // for the next collection
-  value.retain();
-  (void)lent_.push_back({&value, ticket});
-  lent_bytes_ += bytes;
   return loan_t{
       .offset = block->offset,
       .size = value.header().length,
       .held = static_cast<std::uint32_t>(std::min(bytes, std::size_t{1} << block->chunk.order)),
       .chunk = *chunk,
       .ticket = ticket};
+}
+
+void lender_t::hold(const graph::value_t& value, ticket_t ticket) noexcept {
+  value.retain();
+  (void)lent_.push_back({&value, ticket});
+  lent_bytes_ += value.footprint();
+  collect_if_due();
 }
 
 // A descriptor goes before the first record that names it, so the reader never waits for one.

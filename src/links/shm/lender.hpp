@@ -23,12 +23,11 @@ class lender_t {
 
   [[nodiscard]] bool empty() const noexcept { return lent_.empty(); }
 
-  /// Nothing if the value has to be copied.
-  [[nodiscard]] std::optional<loan_t> lend(const graph::value_t& value) noexcept;
+  /// Nothing if the value has to be copied. Otherwise tell the reader, and then call `hold`.
+  [[nodiscard]] std::optional<loan_t> offer(const graph::value_t& value) noexcept;
+  void hold(const graph::value_t& value, ticket_t ticket) noexcept;
   /// Releases what has come back.
   void collect() noexcept;
-  /// The same, seldom enough to cost each loan a constant.
-  void collect_if_due() noexcept;
   /// The reader will stamp no more tickets, though it may live on and keep its values.
   void abandon() noexcept;
 
@@ -54,6 +53,8 @@ class lender_t {
     std::uint32_t number;
   };
 
+  /// Seldom enough to cost each loan a constant.
+  void collect_if_due() noexcept;
   [[nodiscard]] bool has_room(std::size_t bytes) const noexcept;
   [[nodiscard]] std::optional<std::uint32_t> number_of(const pool_t::chunk_t& chunk) noexcept;
   [[nodiscard]] ticket_t next_ticket() noexcept;

@@ -7,7 +7,9 @@ namespace {
 
 constexpr std::size_t kBytesPerTurn = std::size_t{64} << 10;
 // A reader on the heels of a streaming writer would take each line from it several times.
-constexpr std::int64_t kStreamPause = 3 * os::kMicrosecond;
+constexpr std::int64_t kShortestPause = 2 * os::kMicrosecond;
+constexpr std::int64_t kPausePerRecord = 100;
+constexpr std::int64_t kLongestPause = 12 * os::kMicrosecond;
 
 // A reader that is woken for every few records, as it is on a shared core, naps instead.
 constexpr std::int64_t kCloseRest = 30 * os::kMicrosecond;
@@ -113,23 +115,26 @@ bool link_t::has_work(std::int64_t time) noexcept {
   return time >= next_look_ && receiver_.ring().has_record();
 }
 
-void link_t::receive(std::size_t most) noexcept {
+std::size_t link_t::receive(std::size_t most) noexcept {
   net::ingress_t ingress(*peer_, context_.loop.round_start());
-  records_since_rest_ += receiver_.drain(ingress, most);
+  const std::size_t records = receiver_.drain(ingress, most);
+  records_since_rest_ += records;
   context_.loop.traffic.received = true;
+  return records;
 }
 
 void link_t::work() noexcept {
   const std::uint32_t chunks = receiver_.chunks_received();
-  receive(kBytesPerTurn);
+  const std::uint64_t turn_end = receiver_.ring().position() + kBytesPerTurn;
+  const auto records = static_cast<std::int64_t>(receive(kBytesPerTurn));
+  const bool is_behind = receiver_.ring().position() >= turn_end;
   // Fetching a chunk from the socket may have swallowed a wake-up.
   if (receiver_.fault() || receiver_.chunks_received() != chunks) context_.loop.at_round_end(*this);
 
   const bool is_one_way = !context_.loop.traffic.sent.load(std::memory_order_relaxed);
   if (!is_one_way) close_rests_ = 0;
-  if (std::exchange(last_was_one_way_, is_one_way) && is_one_way &&
-      !receiver_.ring().has_record()) {
-    next_look_ = os::now() + kStreamPause;
+  if (std::exchange(last_was_one_way_, is_one_way) && is_one_way && !is_behind) {
+    next_look_ = os::now() + std::clamp(records * kPausePerRecord, kShortestPause, kLongestPause);
   }
 }
 

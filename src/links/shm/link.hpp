@@ -29,7 +29,7 @@ class link_t final : os::watch_t, os::polled_t {
   void work() noexcept override;
   [[nodiscard]] bool try_rest() noexcept override;
 
-  void receive(std::size_t most) noexcept;
+  std::size_t receive(std::size_t most) noexcept;
   void resume_sending() noexcept;
   [[nodiscard]] bool is_in_burst(std::int64_t time) noexcept;
 

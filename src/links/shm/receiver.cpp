@@ -7,13 +7,12 @@
 namespace tr::links::shm {
 
 using wire::header_t;
-using wire::kMinHeaderBytes;
 
 receiver_t::receiver_t(session_t& session, mut_bytes_t scratch) noexcept
     : session_(session),
       scratch_(scratch),
       ring_(session.lane_in(), session.signals_in()),
-      run_children_(session.source),
+      run_head_(session.source),
       borrower_(session),
       stream_(session.source, net::peer_t::kMaxMemberFrame) {}
 
@@ -30,40 +29,54 @@ std::size_t receiver_t::drain(net::ingress_t& ingress, std::size_t most) noexcep
     const bytes_t bytes = ring_.take(record);
     if (record.kind == kind_t::value) [[likely]] {
       on_value(ingress, bytes.first(record.split), bytes.subspan(record.split));
+    } else if (record.kind == kind_t::value_on_loan) {
+      on_value_on_loan(ingress, bytes.first(record.split), bytes.subspan(record.split));
     } else {
-      end_run(ingress);
       on_record(ingress, record, bytes);
     }
   }
-  end_run(ingress);
   if (ring_.release()) session_.wake_peer();
   return count;
 }
 
-inline void receiver_t::on_value(net::ingress_t& ingress, bytes_t children,
-                                 bytes_t payload) noexcept {
-  if (!children.empty()) {
-    end_run(ingress);
-    run_children_.truncate(0);
-    if (!run_children_.extend(children.size())) {
-      fault_ = net::kOutOfMemory;
-      return;
-    }
-    copy_bytes(run_children_.data(), children);
-  } else if (run_size_ + kMinHeaderBytes + payload.size() > net::kRunBytes) {
-    end_run(ingress);
+bool receiver_t::open_run(bytes_t head) noexcept {
+  run_head_.truncate(0);
+  if (!run_head_.extend(head.size())) {
+    fault_ = net::kOutOfMemory;
+    return false;
   }
-  std::byte* to = scratch_.data() + run_size_;
-  if (run_size_ == 0) to = copy_bytes(to + kMinHeaderBytes, run_children_);
-  to = copy_bytes(header_t::of(wire::type_t::value, payload.size()).write(to), payload);
-  run_size_ = static_cast<std::size_t>(to - scratch_.data());
+  copy_bytes(run_head_.data(), head);
+  run_leg_ = net::ingress_t::leg_of(run_head_);
+  return true;
 }
 
-inline void receiver_t::end_run(net::ingress_t& ingress) noexcept {
-  if (run_size_ == 0) return;
-  header_t::of(wire::type_t::fwd, run_size_ - kMinHeaderBytes, wire::opt::kStructured)
-      .write(scratch_.data());
-  ingress(scratch_.first(std::exchange(run_size_, 0)), nullptr);
+// Of the run's next frame, at the start of the scratch.
+mut_bytes_t receiver_t::write_lead(std::size_t payload_size) noexcept {
+  const auto value = header_t::of(wire::type_t::value, payload_size);
+  const auto fwd = header_t::of(wire::type_t::fwd, run_head_.size() + value.size() + payload_size,
+                                wire::opt::kStructured);
+  return {scratch_.data(), value.write(copy_bytes(fwd.write(scratch_.data()), run_head_))};
+}
+
+inline void receiver_t::on_value(net::ingress_t& ingress, bytes_t head, bytes_t payload) noexcept {
+  if (!head.empty() && !open_run(head)) return;
+  if (run_leg_ != 0) [[likely]] {
+    ingress.deliver(run_leg_, payload, nullptr);
+    return;
+  }
+  const mut_bytes_t lead = write_lead(payload.size());
+  ingress({lead.data(), copy_bytes(lead.data() + lead.size(), payload)}, nullptr);
+}
+
+void receiver_t::on_value_on_loan(net::ingress_t& ingress, bytes_t head, bytes_t loan) noexcept {
+  const mem::ref_t<graph::value_t> payload = borrow(loan);
+  if (!payload || (!head.empty() && !open_run(head))) return;
+  if (run_leg_ != 0) [[likely]] {
+    ingress.deliver(run_leg_, payload->payload(), payload.get());
+    return;
+  }
+  const mut_bytes_t lead = write_lead(payload->header().length);
+  if (!ingress.take_apart(lead, lead.size(), *payload)) fault_ = net::kOutOfMemory;
 }
 
 void receiver_t::on_record(net::ingress_t& ingress, record_t record, bytes_t bytes) noexcept {
@@ -85,17 +98,30 @@ void receiver_t::on_record(net::ingress_t& ingress, record_t record, bytes_t byt
 
 void receiver_t::on_loan(net::ingress_t& ingress, mut_bytes_t bytes,
                          std::size_t lead_size) noexcept {
-  loan_t loan{};
-  std::memcpy(&loan, bytes.data(), sizeof loan);
-  while (loan.chunk >= borrower_.chunks_received() && read_socket()) {
-  }
-  if (fault_) return;
-  const auto payload = borrower_.borrow(loan);
-  if (!payload) {
-    fault_ = payload.error();
-  } else if (!ingress.take_apart(bytes.subspan(sizeof loan), lead_size, **payload)) {
+  const mem::ref_t<graph::value_t> payload = borrow(bytes.last(sizeof(loan_t)));
+  if (payload &&
+      !ingress.take_apart(bytes.first(bytes.size() - sizeof(loan_t)), lead_size, *payload)) {
     fault_ = net::kOutOfMemory;
   }
+}
+
+// Nothing after a fault.
+mem::ref_t<graph::value_t> receiver_t::borrow(bytes_t bytes) noexcept {
+  loan_t loan{};
+  if (bytes.size() != sizeof loan) {
+    fault_ = kGarbage;
+    return {};
+  }
+  std::memcpy(&loan, bytes.data(), sizeof loan);
+  // Or the compiler might read a field from the ring again, after it has been checked.
+  asm volatile("" : "+m"(loan));
+  while (loan.chunk >= borrower_.chunks_received() && read_socket()) {
+  }
+  if (fault_) return {};
+  auto payload = borrower_.borrow(loan);
+  if (payload) return std::move(*payload);
+  fault_ = payload.error();
+  return {};
 }
 
 bool receiver_t::read_socket() noexcept {

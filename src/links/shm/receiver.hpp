@@ -8,8 +8,8 @@
 
 namespace tr::links::shm {
 
-/// Turns records into frames, on the receiving thread. Each is copied out of the ring before it is
-/// parsed, so the other member cannot change what has been checked.
+/// Turns records into frames, on the receiving thread. Whatever is parsed is first copied out of
+/// the ring, so the other member cannot change what has been checked.
 class receiver_t {
  public:
   receiver_t(session_t& session, mut_bytes_t scratch) noexcept;
@@ -30,9 +30,12 @@ class receiver_t {
 
  private:
   void on_record(net::ingress_t& ingress, record_t record, bytes_t bytes) noexcept;
-  void on_value(net::ingress_t& ingress, bytes_t children, bytes_t payload) noexcept;
+  void on_value(net::ingress_t& ingress, bytes_t head, bytes_t payload) noexcept;
+  void on_value_on_loan(net::ingress_t& ingress, bytes_t head, bytes_t loan) noexcept;
   void on_loan(net::ingress_t& ingress, mut_bytes_t bytes, std::size_t lead_size) noexcept;
-  void end_run(net::ingress_t& ingress) noexcept;
+  [[nodiscard]] bool open_run(bytes_t head) noexcept;
+  [[nodiscard]] mut_bytes_t write_lead(std::size_t payload_size) noexcept;
+  [[nodiscard]] mem::ref_t<graph::value_t> borrow(bytes_t loan) noexcept;
 
   session_t& session_;
   mut_bytes_t scratch_;
@@ -40,9 +43,8 @@ class receiver_t {
   const char* fault_ = nullptr;
   bool has_hung_up_ = false;
 
-  // Values that are in the ring together become one frame, at the start of the scratch.
-  mem::vector_t<std::byte> run_children_;
-  std::size_t run_size_ = 0;
+  mem::vector_t<std::byte> run_head_;
+  std::uint32_t run_leg_ = 0;  ///< unless its frames are for something else
 
   borrower_t borrower_;
   net::stream_reader_t stream_;

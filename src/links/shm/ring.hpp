@@ -64,12 +64,17 @@ class ring_writer_t : ring_t {
 
   /// Shows the reserved record. True if the reader must be woken for it.
   [[nodiscard]] bool commit(kind_t kind, std::size_t size, std::size_t split = 0) noexcept {
-    fetched_ = std::max(fetched_, position_ + record_t::stride(size) + kApart);
     show({static_cast<std::uint32_t>(size), static_cast<std::uint16_t>(split), kind, 0},
          record_t::stride(size));
-    // Each commit waits for its stores, so their lines are fetched early.
-    for (; fetched_ < position_ + kWriteAhead; fetched_ += kLine)
+    // Each commit waits for its stores, so their lines are fetched early. The nearest are fetched
+    // again and again, since the reader's processor takes those when it reads ahead.
+    for (std::size_t ahead = kApart; ahead < kReadAhead; ahead += kLine) {
+      os::prefetch_to_write(at(position_ + ahead));
+    }
+    for (fetched_ = std::max(fetched_, position_ + kReadAhead); fetched_ < position_ + kWriteAhead;
+         fetched_ += kLine) {
       os::prefetch_to_write(at(fetched_));
+    }
     if (signals_.reader_is_awake.load(order::kSeeSleep) != 0) [[likely]] {
       return false;
     }
@@ -87,6 +92,7 @@ class ring_writer_t : ring_t {
   void shrink() noexcept { madvise(words_, kRingBytes, MADV_REMOVE); }
 
  private:
+  static constexpr std::size_t kReadAhead = 640;
   static constexpr std::size_t kWriteAhead = 2048;
 
   void show(record_t record, std::size_t stride) noexcept {

@@ -45,48 +45,53 @@ inline void sender_t::commit(kind_t kind, std::size_t size, std::size_t split) n
   if (!session_.wake_peer()) abort(net::kOutOfMemory);
 }
 
-inline bool sender_t::put(const net::frame_t& frame) noexcept {
-  if (frame.value && frame.value->is_linked() && put_loan(frame)) return true;
-  const std::size_t size = frame.size();
-  if (size > kMaxRecordBytes) return false;
-  if (frame.run != 0 && size <= frame.run_bytes && frame.value->header().options == 0 &&
-      frame.value->header().type == wire::type_t::value) [[likely]] {
-    return put_value(frame);
-  }
-  std::byte* to = ring_.reserve(size);
-  if (!to) return false;
-  copy_bytes(copy_bytes(copy_bytes(to, frame.lead), frame.payload()), frame.tail);
-  commit(kind_t::frame, size);
-  return true;
+inline bool sender_t::is_in_run(const net::frame_t& frame) noexcept {
+  const wire::header_t header = frame.run != 0 ? frame.value->header() : wire::header_t{};
+  return header == wire::header_t::of(wire::type_t::value, header.length) && frame.tail.empty();
 }
 
-// The frames of a run differ only in their values, so the rest is sent once.
-inline bool sender_t::put_value(const net::frame_t& frame) noexcept {
-  const bytes_t children =
-      frame.run == open_run_ ? bytes_t()
-                             : frame.lead.subspan(wire::kMinHeaderBytes,
-                                                  frame.lead.size() - (2 * wire::kMinHeaderBytes));
+inline bytes_t sender_t::head_to_send(const net::frame_t& frame) const noexcept {
+  if (frame.run == open_run_) [[likely]] {
+    return {};
+  }
+  const wire::header_t fwd{wire::type_t::fwd, static_cast<std::uint8_t>(frame.lead[1]), 0};
+  return frame.lead.first(frame.lead.size() - frame.value->header().size()).subspan(fwd.size());
+}
+
+inline bool sender_t::put(const net::frame_t& frame) noexcept {
+  if (frame.value && frame.value->is_linked() && put_loan(frame)) return true;
+  const bool in_run = is_in_run(frame);
+  const bytes_t lead = in_run ? head_to_send(frame) : frame.lead;
   const bytes_t payload = frame.payload();
-  std::byte* to = ring_.reserve(children.size() + payload.size());
+  const std::size_t size = lead.size() + payload.size() + frame.tail.size();
+  std::byte* to = size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
   if (!to) return false;
-  open_run_ = frame.run;
-  if (!children.empty()) to = copy_bytes(to, children);
-  copy_bytes(to, payload);
-  commit(kind_t::value, children.size() + payload.size(), children.size());
+  if (!lead.empty()) to = copy_bytes(to, lead);
+  to = copy_bytes(to, payload);
+  if (in_run) [[likely]] {
+    open_run_ = frame.run;
+    commit(kind_t::value, size, lead.size());
+  } else {
+    copy_bytes(to, frame.tail);
+    commit(kind_t::frame, size);
+  }
   return true;
 }
 
 [[gnu::noinline]] bool sender_t::put_loan(const net::frame_t& frame) noexcept {
-  const std::size_t size = sizeof(loan_t) + frame.lead.size() + frame.tail.size();
   // A loan that was published short is cheaper to copy, and then keeps no block in use.
-  const bool is_worth_it = frame.payload().size() >= config_t::kShareThresholdBytes;
-  std::byte* to = is_worth_it && size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
-  const std::optional<loan_t> loan = to ? lender_.lend(*frame.value) : std::nullopt;
+  if (frame.value->header().length < config_t::kShareThresholdBytes) return false;
+  const bool in_run = is_in_run(frame);
+  const bytes_t lead = in_run ? head_to_send(frame) : frame.lead;
+  const std::size_t size = lead.size() + sizeof(loan_t) + frame.tail.size();
+  std::byte* to = size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
+  const std::optional<loan_t> loan = to ? lender_.offer(*frame.value) : std::nullopt;
   if (!loan) return false;
-  to = copy_bytes(to, std::as_bytes(std::span(&*loan, 1)));
-  copy_bytes(copy_bytes(to, frame.lead), frame.tail);
-  commit(kind_t::loan, size, frame.lead.size());
-  lender_.collect_if_due();
+  to = copy_bytes(copy_bytes(to, lead), frame.tail);
+  std::memcpy(to, &*loan, sizeof *loan);
+  if (in_run) open_run_ = frame.run;
+  commit(in_run ? kind_t::value_on_loan : kind_t::loan, size, lead.size());
+  lender_.hold(*frame.value, loan->ticket);
   tidy_later();
   return true;
 }

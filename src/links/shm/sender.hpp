@@ -39,7 +39,8 @@ class sender_t final : public net::link_t {
 
  private:
   [[nodiscard]] bool put(const net::frame_t& frame) noexcept;
-  [[nodiscard]] bool put_value(const net::frame_t& frame) noexcept;
+  [[nodiscard]] static bool is_in_run(const net::frame_t& frame) noexcept;
+  [[nodiscard]] bytes_t head_to_send(const net::frame_t& frame) const noexcept;
   [[nodiscard]] bool put_loan(const net::frame_t& frame) noexcept;
   void commit(kind_t kind, std::size_t size, std::size_t split = 0) noexcept;
   void wake_reader() noexcept;

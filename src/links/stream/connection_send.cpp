@@ -14,7 +14,7 @@ constexpr std::size_t kBytesPerLook = std::size_t{32} << 10;
 constexpr std::size_t kPiecesPerWrite = 160;
 constexpr std::int64_t kLongestHold = 40 * os::kMicrosecond;
 constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
-constexpr std::int64_t kLaterTail = 200 * os::kMicrosecond;
+constexpr std::int64_t kLaterTail = 250 * os::kMicrosecond;
 constexpr std::int64_t kCheckupPeriod = os::kSecond / 2;
 
 }  // namespace
@@ -64,7 +64,7 @@ void connection_t::look_at_batch() noexcept {
   next_look_ = std::min(queue_.size() + kBytesPerLook, kBatchBytes);
   if (pace_ != pace_t::batching) return;
   const std::int64_t time = os::now();
-  if (tail_due_ - time > kLaterTail / 3) return;
+  if (tail_due_ - time > kLaterTail / 4) return;
   tail_due_ = time + kLaterTail;
   context_.loop.postpone(*this, tail_due_);
 }
