@@ -40,7 +40,7 @@ class adapter_t {
     return text;
   }
   static void answer(operation_t& operation, tracer_status_t status) noexcept {
-    operation.status = static_cast<status_t>(std::min(status, TRACER_OK));
+    operation.status = static_cast<status_t>(std::min<tracer_status_t>(status, TRACER_OK));
   }
 
   void admit(operation_t& write) const noexcept {

@@ -40,7 +40,7 @@ inline constexpr std::int64_t kPatience = 0;
 [[nodiscard]] mem::block_source_t& usual_source() noexcept;
 
 inline constexpr net::limits_t kUsualLimits{
-    .max_frame = 256, .backlog = 320, .node_backlog = 512, .max_per_peer = 3, .max_vertices = 32};
+    .max_frame = 256, .backlog = 320, .node_backlog = 512, .max_per_peer = 4, .max_vertices = 32};
 
 class node_t final : public net::node_base_t {
  public:

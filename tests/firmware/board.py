@@ -1,4 +1,4 @@
-"""An emulated board whose UART is a pseudo-terminal, on a cable that can be made noisy."""
+"""An emulated board whose UART is a pseudo-terminal, on a cable that can be made noisy or slow."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 import tty
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Board:
         self.directory = tempfile.TemporaryDirectory()
         self.noise = 0.0
         self.faults = 0
+        self.delay = 0.0
         self.master, self.slave = os.openpty()
         tty.setraw(self.slave)
         os.set_blocking(self.master, False)
@@ -84,6 +86,7 @@ class Board:
         chance = random.Random(1)
         while True:
             ready = select.select([self.uart, self.master], [], [])[0]
+            time.sleep(self.delay)
             try:
                 if self.master in ready:
                     self.uart.sendall(self.damaged(os.read(self.master, 4096), chance))

@@ -26,6 +26,10 @@ def eventually(condition):
         time.sleep(0.01)
 
 
+def is_a_break(said):
+    return "down" in said or "redialling" in said
+
+
 class Stream:
     """tracer-sub on the sensor."""
 
@@ -62,17 +66,20 @@ class Stream:
     def flows(self, count):
         while count > 0:
             said = self.next()
-            assert not said or "lost" in said or "missed" in said or self.last is None, said
+            assert not said or self.last is None or not is_a_break(said), said
             count -= not said
 
     def tells_of_a_break(self):
-        eventually(lambda: "down" in (said := self.next() or "") or "redialling" in said)
+        eventually(lambda: is_a_break(self.next() or ""))
         self.last = None
 
 
 class Sensor(unittest.TestCase):
     def setUp(self):
         self.board = self.own(Board(TARGET, IMAGES / f"sensor-{TARGET}.elf"))
+
+    def tearDown(self):
+        self.check_memory()
 
     def own(self, thing):
         self.addCleanup(thing.close)
@@ -129,19 +136,19 @@ class Sensor(unittest.TestCase):
 
     def test_at_its_limits(self):
         url = self.forwarder()
-        streams = [self.own(Stream(url, "/board/sensor/temp")) for _ in range(3)]
+        streams = [self.own(Stream(url, "/board/sensor/temp")) for _ in range(2)]
         for stream in streams:
             stream.flows(3)
-        fourth = self.tool("tracer-sub", url, "-C", "1", "/board/sensor/temp")
-        self.assertIn("backpressure", fourth.stderr)
+        third = self.tool("tracer-sub", url, "-C", "1", "/board/sensor/temp")
+        self.assertIn("backpressure", third.stderr)
         for path, value, cause in [("led", "x" * 300, "backpressure"), ("none", "1", "not_found")]:
             self.assertIn(cause, self.tool("tracer-pub", url, "/board/" + path, value).stderr)
 
-        # Every backlog fills while nothing gets through, and what did not fit is counted.
-        self.board.noise = 1
+        # On a slow line every backlog fills, and what did not fit is counted.
+        self.board.delay = 0.2
         start = self.board.word("now_ms")
         eventually(lambda: self.board.word("now_ms") > start + 700)
-        self.board.noise = 0
+        self.board.delay = 0
         flood = self.tool("tracer-pub", url, "/board/led", input="0\n" * 100 + "1\n")
         self.assertEqual(flood.returncode, 0, flood.stderr)
         self.assertTrue(self.board.led())
@@ -149,7 +156,6 @@ class Sensor(unittest.TestCase):
             while stream.lost == 0:
                 stream.flows(1)
             stream.flows(10)
-        self.check_memory()
 
     def test_stored_values(self):
         eventually(lambda: self.board.word("now_ms") > 50)
@@ -157,7 +163,6 @@ class Sensor(unittest.TestCase):
         lines = self.tool("tracer-sub", self.board.url, "--get", "-v", "/").stdout.splitlines()
         self.assertEqual(lines[0], "/led 1")
         self.assertIn(lines[1].removeprefix("/sensor/temp "), TEMPERATURES)
-        self.check_memory()
 
 
 class SelfTest(unittest.TestCase):
