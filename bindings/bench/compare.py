@@ -28,14 +28,14 @@ from statistics import median
 PATIENCE_S = 120
 # Each row's count, and its languages.
 ROWS = {
-    "publish": (4_000_000, ["C", "Rust", "Go"]),
-    "call": (4_000_000, ["Go"]),
-    "bare": (4_000_000, ["Go"]),
-    "loan": (3_000_000, ["C", "Rust"]),
-    "callback": (4_000_000, ["C", "Rust"]),
-    "take": (1_600_000, ["C", "Rust"]),
-    "receive": (3_000_000, ["C", "Rust", "Go"]),
-    "copy": (3_000_000, ["Go"]),
+    "publish": (1_000_000, ["C", "Rust", "Go"]),
+    "call": (1_000_000, ["Go"]),
+    "bare": (1_000_000, ["Go"]),
+    "loan": (800_000, ["C", "Rust"]),
+    "callback": (1_000_000, ["C", "Rust"]),
+    "take": (320_000, ["C", "Rust"]),
+    "receive": (800_000, ["C", "Rust", "Go"]),
+    "copy": (800_000, ["Go"]),
 }
 
 Times = dict[tuple[str, str], list[float]]
@@ -94,7 +94,7 @@ def verdict(row: str, language: str, times: Times, allocations: float) -> str:
     )
 
 
-def main(c: str, rust: str, go: str, rounds: str = "15") -> None:
+def main(c: str, rust: str, go: str, rounds: str = "51") -> None:
     programs = {"C": c, "Rust": rust, "Go": go}
     times: Times = defaultdict(list)
     allocations: dict[tuple[str, str], float] = defaultdict(float)

@@ -117,9 +117,9 @@ impl Loan {
     /// The first `len` bytes must be initialised.
     #[inline]
     pub(crate) unsafe fn publish_first(self, len: usize) -> Result<Published> {
-        let mut loan = ManuallyDrop::new(self);
+        let mut raw = ManuallyDrop::new(self).raw;
         // SAFETY: the call "consumes `*loan`, even on failure", and it is not dropped again.
-        Published::of(unsafe { sys::tracer_loan_publish(&mut loan.raw, len) })
+        Published::of(unsafe { sys::tracer_loan_publish(&mut raw, len) })
     }
 
     #[inline]
@@ -169,8 +169,10 @@ impl io::Write for Loan {
 impl Drop for Loan {
     #[inline]
     fn drop(&mut self) {
+        // Through a copy, so that a loan's address is never taken and it can live in registers.
+        let mut raw = self.raw;
         // SAFETY: the loan has not been published.
-        unsafe { sys::tracer_loan_drop(&mut self.raw) }
+        unsafe { sys::tracer_loan_drop(&mut raw) }
     }
 }
 

@@ -58,6 +58,7 @@ impl Value {
         parts
     }
 
+    #[inline]
     pub(crate) fn part_count(&self) -> usize {
         // SAFETY: the value is held.
         unsafe { sys::tracer_value_parts(self.as_ptr(), ptr::null_mut(), 0) }

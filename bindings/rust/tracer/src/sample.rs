@@ -8,7 +8,7 @@ use std::{fmt, vec};
 /// node.
 // It must never be `Clone`: a callback's sample points into the publisher's stack.
 #[repr(transparent)]
-pub struct Sample(pub(crate) sys::tracer_sample_t);
+pub struct Sample(sys::tracer_sample_t);
 
 // SAFETY: "Every function may be called from any thread", and nothing changes a sample.
 unsafe impl Send for Sample {}
@@ -42,9 +42,24 @@ impl Sample {
         unsafe { Value::borrowed(&self.0.value) }
     }
 
-    #[cold]
-    fn gather(&self) -> &[u8] {
-        self.value()
+    /// # Safety
+    /// `raw` must be from `tracer_take`, and the caller's to release.
+    #[inline]
+    pub(crate) unsafe fn from_raw(raw: &sys::tracer_sample_t) -> Self {
+        // A plain copy uses wide loads, which stall on the narrow stores that have just filled it.
+        #[inline]
+        fn load<T: Copy>(field: &T) -> T {
+            // SAFETY: it is a reference.
+            unsafe { std::ptr::read_volatile(field) }
+        }
+        Self(sys::tracer_sample_t {
+            data: load(&raw.data),
+            len: load(&raw.len),
+            lost: load(&raw.lost),
+            flags: load(&raw.flags),
+            value: load(&raw.value),
+            origin: load(&raw.origin),
+        })
     }
 }
 
@@ -54,7 +69,7 @@ impl Deref for Sample {
     #[inline]
     fn deref(&self) -> &[u8] {
         if self.0.data.is_null() {
-            return self.gather();
+            return self.value();
         }
         // SAFETY: the sample holds the value that the bytes are in.
         unsafe { std::slice::from_raw_parts(self.0.data.cast(), self.0.len) }
@@ -71,8 +86,10 @@ impl AsRef<[u8]> for Sample {
 impl Drop for Sample {
     #[inline]
     fn drop(&mut self) {
+        // Through a copy, so that a sample's address need not be taken.
+        let mut raw = self.0;
         // SAFETY: only a sample that was taken is ever owned.
-        unsafe { sys::tracer_samples_release(&mut self.0, 1) }
+        unsafe { sys::tracer_samples_release(&mut raw, 1) }
     }
 }
 

@@ -45,7 +45,7 @@ impl Subscriber {
         unsafe {
             match sys::tracer_take(self.0.raw, sample.as_mut_ptr(), 1, &mut taken, nanos(timeout)) {
                 status @ ..0 => Err(status),
-                _ => Ok(Sample(sample.assume_init())),
+                _ => Ok(Sample::from_raw(sample.assume_init_ref())),
             }
         }
     }

@@ -69,12 +69,17 @@ impl Value {
         // SAFETY: the value is held.
         let span = unsafe { sys::tracer_value_bytes(self.0) };
         if span.data.is_null() && self.part_count() != 0 {
-            let cause = "cannot gather the value's parts: out of memory, or its device failed";
-            return Err(Error::new(ErrorKind::Backpressure, cause));
+            return Err(cannot_gather());
         }
         // SAFETY: the payload is "valid while the value is held".
         Ok(unsafe { ffi::bytes(span) })
     }
+}
+
+#[cold]
+fn cannot_gather() -> Error {
+    let cause = "cannot gather the value's parts: out of memory, or its device failed";
+    Error::new(ErrorKind::Backpressure, cause)
 }
 
 impl Deref for Value {
