@@ -26,3 +26,6 @@ subdir('shm')
 if get_option('can').allowed() and get_option('tcp').allowed()
   subdir('can')
 endif
+if get_option('serial').allowed()
+  subdir('serial')
+endif
