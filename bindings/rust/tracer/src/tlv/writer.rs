@@ -39,9 +39,10 @@ impl<'a> Writer<'a> {
         samples: impl FnOnce(&mut Self),
     ) -> &mut Self {
         let (offsets, count) = offsets_ns.map_or((std::ptr::null(), 0), |o| (o.as_ptr(), o.len()));
-        // SAFETY: the offsets are copied.
-        let opened =
-            self.step(|raw| unsafe { sys::tracer_batch_begin(raw, base_ns, offsets, count) });
+        let opened = self.step(|raw| {
+            // SAFETY: the offsets are copied.
+            unsafe { sys::tracer_batch_begin(raw, base_ns, offsets, count) }
+        });
         self.fill(opened, samples)
     }
 
