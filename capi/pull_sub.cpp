@@ -92,11 +92,14 @@ void tracer_samples_release(tracer_sample_t* samples, size_t count) {
   // A run of samples from one vertex gives its path back in one step.
   std::size_t run = 0;
   for (std::size_t at = 0; at < count; ++at) {
-    const tracer_sample_t sample = std::exchange(samples[at], {});
-    if (!sample.value) continue;
-    from_c(sample.value).release();
+    // A whole copy would use wide loads, which stall on the stores that have just filled it.
+    const tracer_value_t* value = samples[at].value;
+    const void* origin = samples[at].origin;
+    samples[at] = {};
+    if (!value) continue;
+    from_c(value).release();
     ++run;
-    if (at + 1 < count && samples[at + 1].origin == sample.origin) continue;
-    static_cast<const graph::origin_t*>(sample.origin)->release(std::exchange(run, 0));
+    if (at + 1 < count && samples[at + 1].origin == origin) continue;
+    static_cast<const graph::origin_t*>(origin)->release(std::exchange(run, 0));
   }
 }
