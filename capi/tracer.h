@@ -141,6 +141,9 @@ typedef struct {
   int64_t handshake_timeout_ns; /* 5 s */
   int64_t request_timeout_ns;   /* 5 s */
   size_t max_vertices;          /* network peers create none past this many in the node; 2^20 */
+  /** Bytes that its values may hold, or SIZE_MAX. If it is set, they have a pool of their own, so
+   *  that they cannot starve the node's structure, and each block costs a lock. */
+  size_t value_memory;
 } tracer_node_options_t;
 #define TRACER_NODE_OPTIONS_INIT TRACER_OPTIONS_INIT_(tracer_node_options_t)
 
@@ -159,6 +162,22 @@ TRACER_API void tracer_node_shutdown(tracer_node_t* node);
  *  Threads: works from atexit, and from a callback, where it completes after the callback returns.
  *  Fails: as tracer_flush. */
 TRACER_API tracer_status_t tracer_node_close(tracer_node_t* node);
+
+#define TRACER_POOL_STRUCTURE 0U /* vertices, subscriptions, queues and links */
+#define TRACER_POOL_VALUES 1U
+
+/** Bytes are as asked for, without padding. */
+typedef struct {
+  uint64_t blocks;
+  uint64_t bytes;
+  uint64_t peak_bytes;
+  uint64_t granted; /* requests, since the node opened */
+  uint64_t refused;
+} tracer_memory_t;
+
+/** What one TRACER_POOL_* holds, of a node that was opened with `value_memory`. */
+TRACER_API tracer_status_t tracer_node_memory(tracer_node_t* node, uint32_t pool,
+                                              tracer_memory_t* out);
 
 /** For a TRACER_NODE_DRIVEN node: a descriptor that is readable whenever tracer_node_poll has work,
  *  timers included. The node owns it. Negative is a failure status. */

@@ -30,12 +30,13 @@ class value_t::link_t final : public retirable_t {
 
 value_t* value_t::link(mem::block_source_t& source, bytes_t bytes, hook_t<> returned) noexcept {
   constexpr std::size_t kBytes = link_t::kOffset + sizeof(link_t);
-  auto* block = static_cast<std::byte*>(mem::draw(source, kBytes));
+  mem::block_source_t& share = mem::share_of(source, mem::purpose_t::values);
+  auto* block = static_cast<std::byte*>(mem::draw(share, kBytes));
   if (!block) {
     returned();
     return nullptr;
   }
-  auto* value = new (block) value_t(source, 0, kBytes);
+  auto* value = new (block) value_t(share, 0, kBytes);
   value->header_ = wire::header_t::of(wire::type_t::value, bytes.size());
   new (block + sizeof(value_t)) bytes_t(bytes);
   new (block + link_t::kOffset) link_t(returned);

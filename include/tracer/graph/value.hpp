@@ -28,8 +28,9 @@ class value_t {
   [[nodiscard]] static value_t* allocate(mem::block_source_t& source, std::size_t size,
                                          std::size_t aligned_at = 0) noexcept {
     const std::size_t offset = mem::payload_offset<value_t>(aligned_at);
-    void* block = size <= mem::kMaxBlockBytes - offset ? mem::draw(source, offset + size) : nullptr;
-    return block ? new (block) value_t(source, offset, size) : nullptr;
+    mem::block_source_t& share = mem::share_of(source, mem::purpose_t::values);
+    void* block = size <= mem::kMaxBlockBytes - offset ? mem::draw(share, offset + size) : nullptr;
+    return block ? new (block) value_t(share, offset, size) : nullptr;
   }
 
   [[nodiscard]] static value_t* copy(mem::block_source_t& source, wire::header_t header,
@@ -52,7 +53,8 @@ class value_t {
 
   /// Whether the caller has the only reference, and the block is one from `source` to fill again.
   [[nodiscard]] bool is_reusable(const mem::block_source_t& source) const noexcept {
-    return source_ == &source && offset_ == mem::payload_offset<value_t>() && refs_.load() == 1;
+    return &this->source() == &source && offset_ == mem::payload_offset<value_t>() &&
+           refs_.load() == 1;
   }
   /// Makes a reusable block a VALUE of `size` bytes still to fill, if they fit without much waste.
   [[nodiscard]] bool reuse(std::size_t size) noexcept {
@@ -92,7 +94,10 @@ class value_t {
   [[nodiscard]] scattered_t& scattered() const noexcept {
     return *static_cast<scattered_t*>(owner().ctx);
   }
-  [[nodiscard]] mem::block_source_t& source() const noexcept { return *source_; }
+  /// The source of the node that made it.
+  [[nodiscard]] mem::block_source_t& source() const noexcept {
+    return mem::share_of(*source_, mem::purpose_t::structure);
+  }
   /// Whether it is all one block, of at most `bytes`, from a source that caches per thread.
   [[nodiscard]] bool is_cached_block(std::size_t bytes) const noexcept {
     return config_t::kCachesPerThread && config_t::as_usual_source(*source_) && !is_linked() &&

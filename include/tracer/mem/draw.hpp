@@ -16,6 +16,14 @@ namespace tr::mem {
   return source.try_alloc(size);
 }
 
+/// `source.share_for`, with no call where it would be `source` itself.
+[[nodiscard]] inline block_source_t& share_of(block_source_t& source, purpose_t purpose) noexcept {
+  if (config_t::kIsSmall || config_t::as_usual_source(source)) [[likely]] {
+    return source;
+  }
+  return source.share_for(purpose);
+}
+
 inline void give_back(block_source_t& source, void* block, std::size_t size) noexcept {
   if (auto* usual = config_t::as_usual_source(source)) [[likely]] {
     usual->release(block, size);
