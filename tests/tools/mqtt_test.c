@@ -112,8 +112,7 @@ TEST(two_bridges_in_one_domain_do_not_feed_each_other) {
   job_t* sub = subscribe("-C 2 /x/end");
   expect_ok(run(PUB "-t x/end -m end"));
   expect(sub, 0, "end\nend\n");
-  for (size_t i = 0; i < 2; ++i)
-    assert_int_equal(metric(nodes[i], "tracer_mqtt_received_total"), 1);
+  for (size_t i = 0; i < 2; ++i) await_metric(nodes[i], "tracer_mqtt_received_total", 1);
 }
 
 TEST(a_mounted_node_is_bridged_without_echoes) {
@@ -187,6 +186,19 @@ TEST(while_the_broker_is_there_a_full_backlog_loses_nothing) {
   }
 }
 
+TEST(a_message_that_the_broker_will_not_take_does_not_block_the_rest) {
+  job_t* broker = start_broker(OPEN "max_packet_size 1000\n");
+  job_t* nodes[] = {start_bridge(BROKER " --mqtt-out /n=new"),
+                    start_bridge(BROKER "?protocol=3.1.1 --mqtt-out /n=old")};
+  job_t* far[] = {listen_at(broker, "-t new"), listen_at(broker, "-t old")};
+  expect_ok(run("printf '%%02000d\\nafter\\n' 1 | tracer-pub /n"));
+  for (size_t i = 0; i < 2; ++i) {
+    await_out(far[i], "after\n");
+    assert_int_equal(metric(nodes[i], "tracer_mqtt_refused_total"), 1);
+  }
+  await_err(nodes[1], "hangs up on it");
+}
+
 TEST(a_stop_sends_what_is_left_or_says_that_it_could_not) {
   job_t* broker = start_broker(OPEN);
   job_t* node = start_bridge(BROKER " --mqtt-out /n");
@@ -214,7 +226,7 @@ TEST(tls_and_credentials_are_checked_and_a_refusal_is_named) {
   job_t* node = start_bridge(SECURE "&ca=c/ca.pem&password_file=password' --mqtt-out /s");
   expect_ok(run("tracer-pub /s/open 1 && tracer-pub /s/shut 1"));
   await_err(node, "to the topic \"s/shut\" was refused: Not authorized");
-  assert_int_equal(metric(node, "tracer_mqtt_sent_total"), 1);
+  await_metric(node, "tracer_mqtt_sent_total", 1);
 
 #define REFUSED(rest) \
   start("TRACER_MQTT_PASSWORD=wrong exec tracer-node --mqtt-out /s --mqtt " rest)
@@ -236,6 +248,7 @@ int main(void) {
       TOOL_TEST(the_bridge_survives_a_broker_restart),
       TOOL_TEST(the_backlog_is_bounded_and_counted_and_keeps_each_last_value),
       TOOL_TEST(while_the_broker_is_there_a_full_backlog_loses_nothing),
+      TOOL_TEST(a_message_that_the_broker_will_not_take_does_not_block_the_rest),
       TOOL_TEST(a_stop_sends_what_is_left_or_says_that_it_could_not),
       TOOL_TEST(tls_and_credentials_are_checked_and_a_refusal_is_named),
   };

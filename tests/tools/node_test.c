@@ -36,6 +36,7 @@ TEST(through_a_gateway_each_value_arrives_once_each_way) {
   expect_ok(run("seq 5000 | tracer-pub /n/a && seq 5001 10000 | tracer-pub /n/b"));
   run_until("10000", "tail -n 1 far");
   expect_ok(run("seq 10001 15000 | tracer-pub -c %s /n/a", url));
+  run_until("15000\n15000\n", "tail -qn 1 far near");
   expect_ok(signalled(far, SIGTERM));
   expect_ok(signalled(near, SIGTERM));
   expect_ok(run("seq 15000 | cmp - far && seq 15000 | cmp - near"));

@@ -56,14 +56,15 @@ std::vector<row_t> rows_of(const survey_t& survey, const view_t& view) {
     if (is_listed(survey.vertices, at))
       rows.push_back({survey.vertices[at].path, &survey.vertices[at]});
   }
-  const auto vertex_rows = static_cast<std::ptrdiff_t>(rows.size());
+  std::vector<row_t> mounts;
   for (const link_t& link : survey.links) {
     if (link.kind == link_t::kind_t::dialled && covers(view.path, link.path)) {
-      rows.push_back({link.path, nullptr, &link});
+      mounts.push_back({link.path, nullptr, &link});
     }
   }
-  std::ranges::inplace_merge(rows, rows.begin() + vertex_rows, precedes, &row_t::path);
-  return rows;
+  std::vector<row_t> all(rows.size() + mounts.size());
+  std::ranges::merge(rows, mounts, all.begin(), precedes, &row_t::path, &row_t::path);
+  return all;
 }
 
 std::vector<row_t> with_ancestors(const std::vector<row_t>& rows, std::string_view top) {

@@ -146,7 +146,7 @@ class lister_t {
       whole_tree_.emplace();  // an ACL may show PATH alone
     }
     whole_tree_->insert(whole_tree_->end(), survey_.vertices.begin(), survey_.vertices.end());
-    std::ranges::stable_sort(*whole_tree_, precedes, &vertex_t::path);
+    std::ranges::sort(*whole_tree_, precedes, &vertex_t::path);
     return *whole_tree_;
   }
 

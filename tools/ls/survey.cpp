@@ -46,9 +46,11 @@ class surveyor_t {
       each.whole.lost = std::max(each.whole.lost, each.lost_at_sources);
       survey_.subscriptions.push_back(std::move(each.whole));
     }
-    std::ranges::stable_sort(survey_.subscriptions, precedes, &subscription_t::path);
-    std::ranges::stable_sort(survey_.links, precedes, &link_t::path);
-    std::ranges::stable_sort(survey_.vertices, [](const vertex_t& a, const vertex_t& b) {
+    std::ranges::sort(survey_.subscriptions, [](const subscription_t& a, const subscription_t& b) {
+      return a.path != b.path ? precedes(a.path, b.path) : precedes(a.subscriber, b.subscriber);
+    });
+    std::ranges::sort(survey_.links, precedes, &link_t::path);
+    std::ranges::sort(survey_.vertices, [](const vertex_t& a, const vertex_t& b) {
       return a.path != b.path ? precedes(a.path, b.path) : precedes(a.owner, b.owner);
     });
     return std::move(survey_);
@@ -130,8 +132,9 @@ class surveyor_t {
     root_ = root;
     const std::size_t first_link = survey_.links.size();
     const auto ask_for_peers = [&](const std::string& under) {
-      return ask(under, TRACER_RECORD_LINK | TRACER_RECORD_SUBSCRIPTION | TRACER_RECORD_FEED,
-                 [&](const source_t& source, const tracer_record_t& record) { add(source, record); });
+      return ask(
+          under, TRACER_RECORD_LINK | TRACER_RECORD_SUBSCRIPTION | TRACER_RECORD_FEED,
+          [&](const source_t& source, const tracer_record_t& record) { add(source, record); });
     };
     const std::string path = covers(root, scope_.path) ? scope_.path : root;
     tracer_status_t status = ask_for_peers(root);
@@ -207,7 +210,7 @@ class surveyor_t {
       return source.root == "/" ? std::string(name_of(record.peer))
                                 : joined(source.root, record.peer);
     }
-    const std::string peer = joined(source.route, record.peer);
+    std::string peer = joined(source.route, record.peer);
     const link_t* link = mount_above(source, record.peer);
     if (link == nullptr || link->address.empty()) return peer;
     const bool is_named = !link->subject.empty() && !link->mount.ends_with(link->subject);
@@ -235,7 +238,7 @@ class surveyor_t {
     whole.is_silent |= is_absent(subscriber);
     whole.is_elsewhere |= is_elsewhere;
     if (record.status != TRACER_OK) whole.status = record.status;
-    // A subscriber's own count includes what came from publishers that have since left.
+    // Both ends count, and either may be missing from the survey.
     (is_own ? tally.received : tally.delivered) += is_own ? record.received : record.delivered;
     whole.delivered = std::max(tally.received, tally.delivered);
     (is_own ? whole.lost : tally.lost_at_sources) += record.lost;
@@ -260,15 +263,17 @@ class surveyor_t {
   tracer_status_t add_vertices(const std::string& path, std::uint32_t kinds) {
     const std::size_t before = survey_.vertices.size();
     std::vector<source_t> late;
-    tracer_status_t status = ask(path, kinds, [&](const source_t& source, const tracer_record_t& record) {
-      if (record.status == TRACER_OK) return add_vertex(source, record);
-      if (!is_absent(source.name)) late.push_back(source);
-    });
+    tracer_status_t status =
+        ask(path, kinds, [&](const source_t& source, const tracer_record_t& record) {
+          if (record.status == TRACER_OK) return add_vertex(source, record);
+          if (!is_absent(source.name)) late.push_back(source);
+        });
     for (const source_t& member : late) {
       if (status != TRACER_OK) break;
       const std::string route = joined(member.route, below(member.root, path));
-      const tracer_status_t again = inspect(node_.get(), node_.mounted(route), kinds, TRACER_FOREVER,
-                                            [&](const tracer_record_t& record) { add_vertex(member, record); });
+      const tracer_status_t again =
+          inspect(node_.get(), node_.mounted(route), kinds, TRACER_FOREVER,
+                  [&](const tracer_record_t& record) { add_vertex(member, record); });
       if (again == TRACER_BACKPRESSURE) {
         status = again;
       } else if (again != TRACER_OK) {
@@ -282,7 +287,8 @@ class surveyor_t {
   /// A subtree whose report does not fit a frame is asked for child by child.
   tracer_status_t list(const std::string& path) {
     constexpr std::size_t kMostRoundTrips = 2000;
-    const std::uint32_t kinds = TRACER_RECORD_VERTEX | (scope_.with_values ? TRACER_INSPECT_VALUES : 0);
+    const std::uint32_t kinds =
+        TRACER_RECORD_VERTEX | (scope_.with_values ? TRACER_INSPECT_VALUES : 0);
     tracer_status_t status = add_vertices(path, kinds);
     if (status != TRACER_BACKPRESSURE) return status;
 
@@ -295,7 +301,8 @@ class surveyor_t {
       return add_vertices(path, TRACER_RECORD_VERTEX);
     }
     const auto is_parent = [&](const vertex_t& vertex) { return vertex.path == path; };
-    const auto below_it = std::ranges::partition(vertices.begin() + before, vertices.end(), is_parent);
+    const auto below_it =
+        std::ranges::partition(vertices.begin() + before, vertices.end(), is_parent);
     std::set<std::string> children;
     for (const vertex_t& child : below_it) children.insert(child.path);
     vertices.erase(below_it.begin(), below_it.end());
@@ -346,7 +353,8 @@ class surveyor_t {
       }
       vertex.type = own.type;
       vertex.size = own.body.len;
-      vertex.value = std::string_view(static_cast<const char*>(own.body.data), own.body.len).substr(0, 128);
+      vertex.value =
+          std::string_view(static_cast<const char*>(own.body.data), own.body.len).substr(0, 128);
     }
     tracer_value_release(value);
     tracer_vertex_close(handle);

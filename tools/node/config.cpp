@@ -64,10 +64,10 @@ std::string describe(const rule_t& rule) {
     if ((rule.rights & right.bits) != 0) words.push_back(right.word);
   }
   const wall_time_t expiry{duration_t(rule.expires_ns)};
-  return fmt::format("{}{}: {} {} {}{}", rule.path,
-                     (rule.flags & TRACER_ACL_INHERIT) != 0 ? "" : " alone", rule.subject,
-                     (rule.flags & TRACER_ACL_DENY) != 0 ? "may not" : "may", fmt::join(words, ", "),
-                     rule.expires_ns != 0 ? " until " + format_time(expiry) : "");
+  return fmt::format(
+      "{}{}: {} {} {}{}", rule.path, (rule.flags & TRACER_ACL_INHERIT) != 0 ? "" : " alone",
+      rule.subject, (rule.flags & TRACER_ACL_DENY) != 0 ? "may not" : "may", fmt::join(words, ", "),
+      rule.expires_ns != 0 ? " until " + format_time(expiry) : "");
 }
 
 }  // namespace
@@ -135,7 +135,7 @@ std::string describe(const config_t& config) {
   return text;
 }
 
-std::string checked_name(std::string name) {
+std::string checked_name(const std::string& name) {
   if (name.empty() || name.contains('/')) {
     throw bad_data_t(excerpt(name) + " is not a name, which is one segment of a path");
   }
@@ -152,7 +152,8 @@ std::string checked_url(std::string_view url) {
 std::string checked_subject(std::string_view subject) {
   subject = trim(subject);
   if (subject.empty()) throw bad_data_t("the subject is empty; * stands for everyone");
-  return std::string(subject == "*" || same_word(subject, TRACER_EVERYONE) ? TRACER_EVERYONE : subject);
+  return std::string(subject == "*" || same_word(subject, TRACER_EVERYONE) ? TRACER_EVERYONE
+                                                                           : subject);
 }
 
 std::uint32_t rights_named(std::string_view word) {

@@ -63,7 +63,7 @@ std::vector<link_t> mounts_of(const config_t& config);
 std::string describe(const config_t& config);
 
 // Each of these throws bad_data_t.
-std::string checked_name(std::string name);
+std::string checked_name(const std::string& name);
 std::string checked_url(std::string_view url);
 std::string checked_subject(std::string_view subject);
 /// The TRACER_RIGHT_* bits that a word such as "read" stands for.

@@ -21,6 +21,7 @@ using namespace std::chrono_literals;
 constexpr const char* kStatusPath = "/net/mqtt";
 constexpr std::size_t kWindow = 256;
 constexpr std::size_t kWindowBytes = std::size_t{1} << 20;
+constexpr int kMostHangUps = 4;
 constexpr duration_t kFirstPause = 50ms;
 constexpr duration_t kLongestPause = 2s;
 
@@ -109,7 +110,8 @@ void bridge_t::exchange(client_t& client, instant_t deadline) {
 }
 
 void bridge_t::fill_window(client_t& client) {
-  while (is_connected_ && in_flight_.size() < kWindow && in_flight_bytes_ < kWindowBytes) {
+  const std::size_t window = hang_ups_ == 0 ? kWindow : 1;
+  while (is_connected_ && in_flight_.size() < window && in_flight_bytes_ < kWindowBytes) {
     std::optional<outbox_t::message_t> message = outbox_.take();
     if (!message) return;
     const std::string& topic = message->topic->first;
@@ -129,6 +131,10 @@ void bridge_t::fill_window(client_t& client) {
 
 void bridge_t::part_with(const client_t& client) {
   client_ = nullptr;
+  // Hanging up is how some brokers refuse a message, which must not block the rest for ever.
+  if (client.has_hung_up() && !in_flight_.empty() && ++hang_ups_ >= kMostHangUps) {
+    on_delivered(in_flight_.front().id, "the broker hangs up on it each time");
+  }
   for (; !in_flight_.empty(); in_flight_.pop_back()) {
     outbox_.put_back(std::move(in_flight_.back().message));
   }
@@ -140,7 +146,8 @@ void bridge_t::part_with(const client_t& client) {
   ++redials_;
   if (client.fault() != last_fault_) {
     last_fault_ = client.fault();
-    say(fmt::format("{} {}: {}; redialling", was_up ? "lost" : "cannot reach", settings_.url, last_fault_));
+    say(fmt::format("{} {}: {}; redialling", was_up ? "lost" : "cannot reach", settings_.url,
+                    last_fault_));
     next_report_ = {};
   }
   report();
@@ -161,7 +168,8 @@ void bridge_t::on_subscribed(int id, std::string_view refusal) {
   const auto pending = subscribing_.extract(id);
   if (!pending) return;
   if (!refusal.empty()) {
-    say(fmt::format("{} refused the subscription to {}: {}", settings_.url, pending.mapped()->filter, refusal));
+    say(fmt::format("{} refused the subscription to {}: {}", settings_.url,
+                    pending.mapped()->filter, refusal));
   }
   if (subscribing_.empty()) say("connected to " + settings_.url);
 }
@@ -169,6 +177,7 @@ void bridge_t::on_subscribed(int id, std::string_view refusal) {
 void bridge_t::on_delivered(int id, std::string_view refusal) {
   const auto found = std::ranges::find(in_flight_, id, &in_flight_t::id);
   if (found == in_flight_.end()) return;
+  hang_ups_ = 0;
   if (refusal.empty()) {
     ++sent_;
   } else {
@@ -195,7 +204,8 @@ void bridge_t::on_message(const char* topic, std::string_view payload, bool is_r
 void bridge_t::refuse(const char* direction, std::string_view topic, std::string_view cause) {
   ++refused_;
   if (!unsaid_refusal_.empty()) return;
-  unsaid_refusal_ = fmt::format("a message {} the topic {} was refused: {}", direction, excerpt(topic), cause);
+  unsaid_refusal_ =
+      fmt::format("a message {} the topic {} was refused: {}", direction, excerpt(topic), cause);
 }
 
 /// At most once a second: says what went wrong, and shows the state to tracer-ls and the console.
@@ -213,7 +223,8 @@ void bridge_t::report() {
     say(fmt::format("{} ({} in all)", std::exchange(unsaid_refusal_, ""), total.refused));
   }
   if (total.lost != std::exchange(lost_said_, total.lost)) {
-    say(fmt::format("the backlog for {} is full; {} values lost in all", settings_.url, total.lost));
+    say(fmt::format("the backlog for {} is full; {} values lost in all", settings_.url,
+                    total.lost));
   }
   const std::string status =
       fmt::format("{}; sent {}, received {}, backlog {}, lost {}, refused {}",
@@ -224,8 +235,14 @@ void bridge_t::report() {
 
 bridge_counts_t bridge_t::counts() const {
   const outbox_t::counts_t queued = outbox_.counts();
-  return {is_connected_, sent_, received_, queued.backlog, queued.backlog_bytes,
-          queued.dropped + local_end_.lost(), refused_, redials_};
+  return {is_connected_,
+          sent_,
+          received_,
+          queued.backlog,
+          queued.backlog_bytes,
+          queued.dropped + local_end_.lost(),
+          refused_,
+          redials_};
 }
 
 }  // namespace tr::tools::node::mqtt

@@ -72,6 +72,7 @@ class bridge_t final : client_t::listener_t {
   client_t* client_ = nullptr;
   std::deque<in_flight_t> in_flight_;
   std::size_t in_flight_bytes_ = 0;
+  int hang_ups_ = 0;  // in a row, with a message in flight and none acknowledged
   std::map<int, const in_route_t*> subscribing_;
   bool was_connected_ = false;
   std::string last_fault_;

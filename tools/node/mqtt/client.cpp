@@ -85,7 +85,8 @@ std::string origin_in(const mosquitto_property* properties) {
     char* value = nullptr;
     properties = mosquitto_property_read_string_pair(properties, MQTT_PROP_USER_PROPERTY, &name,
                                                      &value, skip);
-    if (name != nullptr && value != nullptr && std::strcmp(name, kOriginProperty) == 0) origin = value;
+    if (name != nullptr && value != nullptr && std::strcmp(name, kOriginProperty) == 0)
+      origin = value;
     std::free(name);
     std::free(value);
   }
@@ -122,7 +123,8 @@ void client_t::configure(const identity_t& identity) {
   // A broker drops what it cannot queue, so let it hand over all that it has.
   check(mosquitto_int_option(handle, MOSQ_OPT_RECEIVE_MAXIMUM, UINT16_MAX));
   if (!settings_.username.empty()) {
-    check(mosquitto_username_pw_set(handle, settings_.username.c_str(), or_null(identity.password)));
+    check(
+        mosquitto_username_pw_set(handle, settings_.username.c_str(), or_null(identity.password)));
   }
   if (!settings_.tls) return;
   const bool trusts_system = settings_.ca.empty();
@@ -156,46 +158,53 @@ void client_t::set_callbacks() {
       if (client.logged_.empty()) client.logged_ = line;
     });
   });
-  mosquitto_connect_v5_callback_set(handle, [](mosquitto*, void* self, int reason, int flags, list_t list) {
-    relay(self, [&](client_t& client) {
-      if (reason != 0) {
-        client.fault_ = connect_refusal(reason);
-        return;
-      }
-      std::uint8_t can_retain = 1;
-      std::uint8_t highest_qos = 2;
-      mosquitto_property_read_byte(list, MQTT_PROP_RETAIN_AVAILABLE, &can_retain, false);
-      mosquitto_property_read_byte(list, MQTT_PROP_MAXIMUM_QOS, &highest_qos, false);
-      client.can_retain_ = can_retain != 0;
-      client.qos_ = std::min<int>(client.qos_, highest_qos);
-      client.listener_.on_connected((flags & 1) != 0);
-    });
-  });
+  mosquitto_connect_v5_callback_set(
+      handle, [](mosquitto*, void* self, int reason, int flags, list_t list) {
+        relay(self, [&](client_t& client) {
+          if (reason != 0) {
+            client.fault_ = connect_refusal(reason);
+            return;
+          }
+          std::uint8_t can_retain = 1;
+          std::uint8_t highest_qos = 2;
+          mosquitto_property_read_byte(list, MQTT_PROP_RETAIN_AVAILABLE, &can_retain, false);
+          mosquitto_property_read_byte(list, MQTT_PROP_MAXIMUM_QOS, &highest_qos, false);
+          client.can_retain_ = can_retain != 0;
+          client.qos_ = std::min<int>(client.qos_, highest_qos);
+          client.listener_.on_connected((flags & 1) != 0);
+        });
+      });
   mosquitto_disconnect_v5_callback_set(handle, [](mosquitto*, void* self, int reason, list_t) {
     relay(self, [&](client_t& client) {
-      if (client.fault_.empty()) client.fault_ = refusal_of(reason);
+      if (!client.fault_.empty() || refusal_of(reason).empty()) return;
+      client.fault_ = refusal_of(reason);
+      client.has_hung_up_ = true;
     });
   });
-  mosquitto_subscribe_callback_set(handle, [](mosquitto*, void* self, int id, int count, const int* granted) {
-    relay(self, [&](client_t& client) {
-      client.listener_.on_subscribed(id, count > 0 ? refusal_of(granted[0]) : "");
-    });
-  });
+  mosquitto_subscribe_callback_set(
+      handle, [](mosquitto*, void* self, int id, int count, const int* granted) {
+        relay(self, [&](client_t& client) {
+          client.listener_.on_subscribed(id, count > 0 ? refusal_of(granted[0]) : "");
+        });
+      });
   mosquitto_publish_v5_callback_set(handle, [](mosquitto*, void* self, int id, int reason, list_t) {
     relay(self, [&](client_t& client) { client.listener_.on_delivered(id, refusal_of(reason)); });
   });
-  mosquitto_message_v5_callback_set(handle, [](mosquitto*, void* self, const mosquitto_message* message, list_t list) {
-    relay(self, [&](client_t& client) {
-      const std::string_view payload(static_cast<const char*>(message->payload), message->payloadlen);
-      client.listener_.on_message(message->topic, payload, message->retain, origin_in(list));
-    });
-  });
+  mosquitto_message_v5_callback_set(
+      handle, [](mosquitto*, void* self, const mosquitto_message* message, list_t list) {
+        relay(self, [&](client_t& client) {
+          const std::string_view payload(static_cast<const char*>(message->payload),
+                                         message->payloadlen);
+          client.listener_.on_message(message->topic, payload, message->retain, origin_in(list));
+        });
+      });
 }
 
 void client_t::dial() {
   properties_t properties;
   if (settings_.is_v5) {
-    mosquitto_property_add_int32(&properties.list, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kSessionSeconds);
+    mosquitto_property_add_int32(&properties.list, MQTT_PROP_SESSION_EXPIRY_INTERVAL,
+                                 kSessionSeconds);
   }
   const impatience_t impatience;
   check(mosquitto_connect_bind_v5(handle_.get(), settings_.host.c_str(), settings_.port,
@@ -206,6 +215,8 @@ void client_t::check(int result) {
   const int error = errno;
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   if (result == MOSQ_ERR_SUCCESS || !fault_.empty()) return;
+  has_hung_up_ = result == MOSQ_ERR_CONN_LOST ||
+                 (result == MOSQ_ERR_ERRNO && (error == EPIPE || error == EPROTO));
   if (!logged_.empty()) {
     fault_ = logged_;
   } else if (result == MOSQ_ERR_ERRNO) {
@@ -229,7 +240,8 @@ int client_t::publish(const std::string& topic, std::string_view payload, bool r
                       const char* origin) {
   properties_t properties;
   if (origin != nullptr) {
-    mosquitto_property_add_string_pair(&properties.list, MQTT_PROP_USER_PROPERTY, kOriginProperty, origin);
+    mosquitto_property_add_string_pair(&properties.list, MQTT_PROP_USER_PROPERTY, kOriginProperty,
+                                       origin);
   }
   int id = 0;
   const int result =

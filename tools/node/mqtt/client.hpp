@@ -59,6 +59,8 @@ class client_t {
   void say_goodbye();
 
   [[nodiscard]] const std::string& fault() const noexcept { return fault_; }
+  /// Whether it was the broker that ended the connection, and not silence or the network.
+  [[nodiscard]] bool has_hung_up() const noexcept { return has_hung_up_; }
 
  private:
   void configure(const identity_t& identity);
@@ -71,6 +73,7 @@ class client_t {
   const settings_t& settings_;
   listener_t& listener_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> handle_;
+  bool has_hung_up_ = false;
   bool can_retain_ = true;
   int qos_;
   std::uint64_t events_ = 0;
