@@ -30,6 +30,8 @@ pub const TRACER_NODE_DRIVEN: u32 = 1;
 pub const TRACER_NODE_NEVER_SPIN: u32 = 2;
 pub const TRACER_NODE_ALWAYS_SPIN: u32 = 4;
 pub const TRACER_NODE_GATEWAY: u32 = 8;
+pub const TRACER_POOL_STRUCTURE: u32 = 0;
+pub const TRACER_POOL_VALUES: u32 = 1;
 pub const TRACER_URL_MAX: u32 = 320;
 pub const TRACER_LINK_DIALLING: i32 = 1;
 pub const TRACER_LINK_RECONNECTING: i32 = 2;
@@ -196,6 +198,7 @@ pub struct tracer_node_options_t {
     pub handshake_timeout_ns: i64,
     pub request_timeout_ns: i64,
     pub max_vertices: usize,
+    pub value_memory: usize,
 }
 impl Default for tracer_node_options_t {
     fn default() -> Self {
@@ -205,6 +208,15 @@ impl Default for tracer_node_options_t {
             s.assume_init()
         }
     }
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct tracer_memory_t {
+    pub blocks: u64,
+    pub bytes: u64,
+    pub peak_bytes: u64,
+    pub granted: u64,
+    pub refused: u64,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -517,6 +529,11 @@ unsafe extern "C" {
     ) -> tracer_status_t;
     pub fn tracer_node_shutdown(node: *mut tracer_node_t);
     pub fn tracer_node_close(node: *mut tracer_node_t) -> tracer_status_t;
+    pub fn tracer_node_memory(
+        node: *mut tracer_node_t,
+        pool: u32,
+        out: *mut tracer_memory_t,
+    ) -> tracer_status_t;
     pub fn tracer_node_fd(node: *mut tracer_node_t) -> ::core::ffi::c_int;
     pub fn tracer_node_poll(node: *mut tracer_node_t, timeout_ns: i64) -> tracer_status_t;
     pub fn tracer_join(

@@ -77,6 +77,7 @@ pub struct NodeOptions {
     max_peers: u32,
     max_per_peer: u32,
     max_vertices: usize,
+    value_memory: usize,
     handshake_timeout: Duration,
     request_timeout: Duration,
 }
@@ -157,6 +158,12 @@ impl NodeOptions {
         Self { max_vertices, ..self }
     }
 
+    /// Bytes that the node's values may hold, or `usize::MAX`. If it is set they have a
+    /// [pool](Node::memory) of their own, and each block costs a lock.
+    pub fn value_memory(self, value_memory: usize) -> Self {
+        Self { value_memory, ..self }
+    }
+
     /// How long a link's handshake may take; 5 s.
     pub fn handshake_timeout(self, handshake_timeout: Duration) -> Self {
         Self { handshake_timeout, ..self }
@@ -191,6 +198,7 @@ impl NodeOptions {
             handshake_timeout_ns: nanos(self.handshake_timeout),
             request_timeout_ns: nanos(self.request_timeout),
             max_vertices: self.max_vertices,
+            value_memory: self.value_memory,
         };
         let mut raw = ptr::null_mut();
         // SAFETY: what the options point to outlives the call, which copies it.

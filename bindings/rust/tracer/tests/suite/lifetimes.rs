@@ -76,6 +76,21 @@ fn a_node_that_fails_to_open_drops_its_allocator_and_log() {
 }
 
 #[test]
+fn a_pool_of_values_refuses_loans_until_one_is_dropped() -> Test {
+    let node = NodeOptions::new().value_memory(3000).open()?;
+    let vertex = node.vertex("/x")?;
+    let loan = vertex.loan(2000)?;
+    assert_eq!(kind(vertex.loan(2000)), Some(ErrorKind::Backpressure));
+    let held = node.memory(Pool::Values)?;
+    assert_eq!((held.blocks, held.granted, held.refused), (1, 1, 1));
+    drop(loan);
+    let left = node.memory(Pool::Values)?;
+    assert_eq!((left.bytes, left.peak_bytes), (0, held.bytes));
+    assert!(vertex.loan(2000).is_ok() && node.memory(Pool::Structure)?.blocks > 0);
+    Ok(())
+}
+
+#[test]
 fn forgetting_only_leaks() -> Test {
     let node = counted(&Arc::default()).open()?;
     let (vertex, (report, heard)) = (node.vertex("/x")?, reports());
