@@ -15,7 +15,6 @@ constexpr std::string_view kCreditKey = "credit";
 constexpr std::string_view kSeriesKey = "series";
 constexpr std::string_view kBacklogKey = "backlog";
 constexpr std::string_view kModeKey = "mode";
-constexpr std::string_view kRunKey = "run";
 constexpr std::string_view kSlotKey = "slot";
 constexpr std::string_view kRenewKey = "renew_ms";
 constexpr std::string_view kPathKey = "path";
@@ -71,7 +70,7 @@ terms_t terms_t::read(const wire::tlv_t& subscriber) noexcept {
           .latest = (mode & kLatestMode) != 0,
           .exact = (mode & kExactMode) != 0,
           .compact = find_number<std::uint8_t>(settings, kCompactKey).value_or(0) != 0,
-          .run_bytes = find_number<std::uint16_t>(settings, kRunKey).value_or(0)};
+          .run_bytes = find_number<std::uint16_t>(settings, key::kRun).value_or(0)};
 }
 
 void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
@@ -84,7 +83,7 @@ void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {
       out.pair(kCreditKey, credit);
       if (series != 0) out.pair(kSeriesKey, series);
       if (backlog != 0) out.pair(kBacklogKey, backlog);
-      if (run_bytes != 0) out.pair(kRunKey, run_bytes);
+      if (run_bytes != 0) out.pair(key::kRun, run_bytes);
       if (mode != 0) out.pair(kModeKey, mode);
     });
   });
@@ -103,6 +102,25 @@ void grant_t::write(wire::writer_t& out) const noexcept {
     out.pair(kCreditKey, credit);
     if (renew_ms != 0) out.pair(kRenewKey, renew_ms);
   });
+}
+
+receipt_t receipt_t::read(const wire::tlv_t& result) noexcept {
+  const bytes_t body = result.is(type_t::value) ? result.body() : bytes_t();
+  if (body.size() == 1) return {.flags = static_cast<std::uint8_t>(body[0])};
+  if (body.size() != sizeof(room_t)) return {};
+  const auto refusal = static_cast<status_t>(-wire::load<std::uint16_t>(&body[13]));
+  return {static_cast<std::uint8_t>(body[0]), wire::load<std::uint32_t>(&body[1]),
+          wire::load<std::uint32_t>(&body[5]), wire::load<std::uint32_t>(&body[9]),
+          failed(refusal) && status_name(refusal) ? refusal : status_t::remote};
+}
+
+bytes_t receipt_t::write(room_t& room) const noexcept {
+  std::byte* end = wire::store(room.data(), flags);
+  if (writes != 0) {
+    for (const std::uint32_t count : {writes, charge, refused}) end = wire::store(end, count);
+    end = wire::store(end, static_cast<std::uint16_t>(-static_cast<std::int32_t>(refusal)));
+  }
+  return {room.data(), end};
 }
 
 // In one pass, since a note may come with every delivery.

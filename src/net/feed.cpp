@@ -38,6 +38,10 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
       record_(peer.source),
       note_(peer.source) {
   if (leased_) terms_.credit = std::min(terms_.credit, peer.lossy ? kLossyWindow : kRoutedWindow);
+  // Only a whole run is known to fit every link on the way. Shared memory would repeat a position.
+  if (leased_ && (terms_.run_bytes < kRunBytes || !peer.is_wide() || peer.is_member()))
+    terms_.run_bytes = 0;
+  if (leased_) terms_.run_bytes = std::min<std::uint16_t>(terms_.run_bytes, kRunBytes);
   if (!is_plain()) credit_ = terms_.credit;
   route_.raw(route);
   if (!delivery_.finish()) return;
@@ -70,6 +74,7 @@ feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& te
       return nullptr;
     }
     const mem::guard_scope_t peer_lock(peer.guard);
+    if (!feed->leased_ || feed->terms_.run_bytes != 0) feed->run_ = peer.start_run();
     peer.feeds.push_back(*feed);
   }
   ++peer.feed_count;

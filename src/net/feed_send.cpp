@@ -58,8 +58,14 @@ void feed_t::emit(const entry_t& entry) noexcept {
   ++sent_;
   if (entry.origin == usual_origin_.get() && (entry.lost | entry.flags) == 0 &&
       !backlog_.has_unreported()) [[likely]] {
-    frame_t frame = delivery_.frame(entry.value);
-    frame.run = id;
+    bytes_t note;
+    if (leased_) {
+      ++position_.values;
+      note = note_.bytes();
+      note_t::set_position(note_.bytes(), position_);
+    }
+    frame_t frame = delivery_.frame(entry.value, note);
+    frame.run = run_;
     frame.run_bytes = terms_.run_bytes;
     peer_.link->send(frame);
   } else {
@@ -90,10 +96,11 @@ void feed_t::emit(const entry_t& entry) noexcept {
     if (note.path->empty()) note.path.reset();
   } else {
     note.lost = lost;
-    usual_origin_ = graph::origin_ref_t::retain(entry.origin);
   }
   note_.clear();
   note.write(note_);
+  const bool may_repeat = !leased_ || (note_.ok() && !note.resumed);
+  usual_origin_ = graph::origin_ref_t::retain(may_repeat ? entry.origin : nullptr);
   if (note_.ok()) {
     link.send(delivery_.frame(entry.value, note_.bytes()));
   } else {

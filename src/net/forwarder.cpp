@@ -12,9 +12,6 @@ using wire::op_t;
 using wire::type_t;
 using level_mode_t = wire::level_t::mode_t;
 
-// Far more than any real route, and little enough that every node on it can keep one.
-constexpr std::size_t kMaxRouteBytes = 3072;
-
 seed_t::kind_t seed_at_end(bytes_t path) noexcept {
   return seed_t::parse(wire::last_segment(path)).kind;
 }
@@ -42,6 +39,26 @@ bool is_eviction(const wire::fwd_t& frame) noexcept {
          frame.argument.number<std::uint8_t>() ==
              static_cast<std::uint8_t>(wire::reply_kind_t::error) &&
          wire::read_error(wire::reader_t(frame.rest).next()) == status_t::invalid_path;
+}
+
+// The byte that, cleared of `bits`, keeps runs from coming back the way that the frame came.
+struct run_offer_t {
+  const std::byte* at = nullptr;
+  std::byte bits{};
+};
+
+run_offer_t find_run_offer(const wire::fwd_t& frame) noexcept {
+  if (is_subscribe(frame) && ends_in_subscription(frame.src)) {
+    const wire::tlv_t run = wire::find_pair(wire::find_child(frame.argument, type_t::settings),
+                                            key::kRun, type_t::value, sizeof(std::uint16_t));
+    if (run && !run.header.has(wire::opt::kCrc)) return {&run.body()[1], std::byte{0xFF}};
+  } else if (frame.op == op_t::reply &&
+             seed_t::parse(wire::last_segment(frame.dst)).is_acknowledged_write()) {
+    const wire::tlv_t result = wire::reader_t(frame.rest).next();
+    if (receipt_t::read(result).flags != 0)
+      return {result.body().data(), std::byte{receipt_t::kTakesRuns}};
+  }
+  return {};
 }
 
 // The children after `src`. We issue no bound paths, so a request for one loses its list here.
@@ -203,12 +220,15 @@ status_t forwarder_t::relay(const wire::fwd_t& frame, graph::value_t* block) noe
   header.write(lead.bytes().data() + unused);
 
   frame_t out{.lead = {}, .tail = later};
-  if (block) {
+  const run_offer_t offer = from_.is_wide() ? run_offer_t() : find_run_offer(frame);
+  if (block && !offer.at) {
     block->narrow(static_cast<std::size_t>(later.data() - block->payload().data()),
                   header_t::of(type_t::value, later.size()));
     out = {.lead = {}, .value = block, .tail = timestamp};
-  } else if (!timestamp.empty()) {
+  } else if (!timestamp.empty() || offer.at) {
     lead.raw(later);
+    if (offer.at && lead.ok())
+      lead.bytes().last(later.size())[offer.at - later.data()] &= ~offer.bits;
     out.tail = timestamp;
   }
   if (!lead.ok()) return status_t::backpressure;

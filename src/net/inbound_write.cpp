@@ -8,12 +8,13 @@ namespace tr::net {
 using graph::delivery_t;
 
 inbound_write_t::inbound_write_t(peer_t& peer, const seed_t& seed) noexcept
-    : peer_(peer), lost_(peer.gap.value_or(seed.lost)) {
+    : peer_(peer), seed_(seed), lost_(peer.gap.value_or(seed.lost)) {
   // A forwarder brings several writers, each with a window of its own.
   constexpr std::size_t kMostOverdraft = std::size_t{8} * kWriteOverdraft;
   if (!peer.is_member() && !peer.router.is_gateway_for(peer)) traits_ |= delivery_t::kFromNetwork;
   // A waiting writer pauses when it is told to, so its values can be queued beyond any limit.
-  if (kHoldsReplies && seed.kind == seed_t::kind_t::waiting_write &&
+  if (kHoldsReplies &&
+      (seed.kind == seed_t::kind_t::waiting_write || seed.kind == seed_t::kind_t::waiting_run) &&
       peer.overdraft < kMostOverdraft) {
     traits_ |= delivery_t::kMustQueue;
   }
@@ -32,16 +33,35 @@ bool inbound_write_t::is_awaited(peer_t& peer, bytes_t key) noexcept {
   return false;
 }
 
-bool inbound_write_t::hold_reply(const return_address_t& address, const graph::vertex_t& vertex,
-                                 std::size_t size) const noexcept {
-  if constexpr (!kHoldsReplies) return false;
-  if ((traits_ & delivery_t::kMustQueue) == 0 || !graph::find_full_edge(vertex, 0)) return false;
-  peer_.overdraft += charge_of(size);
-  const auto pause = wire::header_t::of(wire::type_t::settings, 0, wire::opt::kStructured);
-  peer_.replies.send(
-      address,
-      {.result = graph::value_ref_t::adopt(graph::value_t::copy(peer_.source, pause, {}))});
-  return true;
+void inbound_write_t::check_room(const graph::vertex_t& vertex) noexcept {
+  if constexpr (!kHoldsReplies) return;
+  if ((traits_ & delivery_t::kMustQueue) == 0 || !graph::find_full_edge(vertex, 0)) return;
+  peer_.overdraft += receipt_.charge;
+  receipt_.flags |= receipt_t::kPause;
+}
+
+outcome_t inbound_write_t::conclude(const wire::fwd_t& request, status_t status) noexcept {
+  const std::uint32_t published = receipt_.writes - receipt_.refused;
+  peer_.totals.received.add(published);
+  if (published != 0) peer_.totals.lost.add(lost_);
+  const bool is_run = config_t::kRoutes && seed_.is_run();
+  if (!kHoldsReplies || !seed_.is_acknowledged_write() || (failed(status) && !is_run))
+    return {status};
+
+  if (!is_run) {
+    receipt_.writes = 0;
+  } else if (receipt_.writes == 0) {
+    count(request.argument.header.length, status);
+    for (wire::reader_t more(request.rest); const wire::tlv_t value = more.next();) {
+      count(value.header.length, status);
+    }
+  }
+  if (peer_.is_wide()) receipt_.flags |= receipt_t::kTakesRuns;
+  if (receipt_.flags == 0 && !is_run) return {};
+  receipt_t::room_t room;
+  const bytes_t payload = receipt_.write(room);
+  return {.result = graph::value_ref_t::adopt(graph::value_t::copy(
+              peer_.source, wire::header_t::of(wire::type_t::value, payload.size()), payload))};
 }
 
 void inbound_write_t::on_probe(peer_t& peer, const wire::fwd_t& probe) noexcept {

@@ -139,9 +139,7 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
 
   router_t& router = peer_.router;
   const mem::guard_scope_t lock(router.guard);
-  const bool is_probe = seed.kind == kind_t::write_probe;
-  if (!config_t::kRoutes ||
-      (seed.kind != kind_t::write && seed.kind != kind_t::waiting_write && !is_probe)) {
+  if (!config_t::kRoutes || (!seed.is_acknowledged_write() && seed.kind != kind_t::write_probe)) {
     if (addressee_t* addressee = router.find(seed.number, peer_)) addressee->on_reply(reply);
     // A leg may have taken a new number.
     leg_seed_size_ = SIZE_MAX;
@@ -152,8 +150,7 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   outbox_t::shortfall_t shortfall = peer_.outbox.on_reply(reply);
   if (shortfall.count == 0) return;
   peer_.totals.lost.add(shortfall.count);
-  router.note_failure(
-      {is_probe ? status_t::link_down : reply.status, std::move(shortfall.path), shortfall.count});
+  router.note_failure({shortfall.status, std::move(shortfall.path), shortfall.count});
 }
 
 void ingress_t::on_other(bytes_t bytes, graph::value_t* block) noexcept {

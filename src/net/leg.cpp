@@ -20,7 +20,9 @@ terms_t terms_of(const subscription_t& subscription, const limits_t& limits) noe
           .current = subscription.wants_current,
           .latest = subscription.wants_latest,
           .exact = subscription.is(graph::edge_t::kWatcher),
-          .run_bytes = static_cast<std::uint16_t>(std::min(limits.max_frame, kRunBytes))};
+          .run_bytes = static_cast<std::uint16_t>(limits.max_frame >= kWideFrame
+                                                      ? kRunBytes
+                                                      : std::min(limits.max_frame, kRunBytes / 2))};
 }
 
 }  // namespace

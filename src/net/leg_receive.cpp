@@ -43,7 +43,9 @@ void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
   wire::tlv_t next = rest.next();
   if (!next.is(wire::type_t::settings)) {
     received_.charge += charge_of(frame.argument.header.length);
-  } else if (!read_note(subscription, frame)) {
+  } else if (read_note(subscription, frame)) {
+    next = rest.next();
+  } else {
     return;
   }
   unconfirmed_ = true;
@@ -51,6 +53,7 @@ void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
   hand_over(subscription, frame.argument, block, traits);
   for (; next.is(wire::type_t::value) && !plain_; next = rest.next()) {
     received_.charge += charge_of(next.header.length);
+    ++received_.values;
     hand_over(subscription, next, nullptr, traits);
   }
   peer_->totals.received.add(values_received.get() - before);

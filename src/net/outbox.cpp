@@ -12,7 +12,7 @@ outbox_t::outbox_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit)
 
 std::int64_t outbox_t::window() const noexcept { return peer_.lossy ? kLossyWindow : kWriteWindow; }
 
-status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
+TRACER_FLATTEN status_t outbox_t::write(graph::delivery_t& delivery) noexcept {
   // Five headers, the opcode and the longest seed.
   constexpr std::size_t kOverhead = 6 + 5 + 4 + 4 + 6 + sizeof(seed_path_t);
   const graph::origin_t& path = *delivery.path();
@@ -48,7 +48,7 @@ bool outbox_t::has_room(std::size_t bytes, const graph::origin_t* path) noexcept
   return true;
 }
 
-bool outbox_t::step_aside(lane_t& lane, const graph::entry_t& entry) noexcept {
+[[gnu::noinline]] bool outbox_t::step_aside(lane_t& lane, const graph::entry_t& entry) noexcept {
   entry.value->retain();
   entry.origin->retain();
   const std::size_t before = lane.aside.size();
@@ -102,7 +102,41 @@ void outbox_t::emit(const graph::entry_t& entry) noexcept {
   step_aside(*lane, accepted);
 }
 
+void outbox_t::count_sent(lane_t& lane, std::uint32_t charge) noexcept {
+  ++lane.sent.writes;
+  lane.sent.charge += charge;
+  credit_ -= charge;
+  check_soon();
+}
+
 void outbox_t::send(lane_t* lane, const graph::entry_t& entry) noexcept {
+  const wire::header_t header = entry.value->header();
+  const bool waits = entry.has(graph::delivery_t::kMustQueue);
+  if (!lane || !lane->takes_runs || header.length > kRunBytes / 2 ||
+      header.type != wire::type_t::value || header.options != 0 || (entry.lost | lane->lost) != 0 ||
+      backlog_.has_unreported() || lane->aside.has_unreported() ||
+      ((lane->run == 0 || lane->run_waits != waits) && !start_run(*lane, waits))) [[unlikely]] {
+    send_alone(lane, graph::entry_t(entry));  // a copy, so that the usual case need not build one
+    return;
+  }
+  ++sent_;
+  count_sent(*lane, charge_of(header.length));
+  frame_t frame = lane->run_frame->frame(entry.value);
+  frame.run = lane->run;
+  frame.run_bytes = kRunBytes;
+  peer_.link->send(frame);
+}
+
+[[gnu::noinline]] bool outbox_t::start_run(lane_t& lane, bool waits) noexcept {
+  const seed_path_t seed({.kind = waits ? kind_t::waiting_run : kind_t::run, .number = lane.id});
+  lane.run_frame = mem::make_owned<fwd_builder_t>(peer_.source, peer_.source, wire::op_t::write,
+                                                  peer_.strip_mount(*lane.path), seed.bytes());
+  lane.run = lane.run_frame && lane.run_frame->finish() ? peer_.start_run() : 0;
+  lane.run_waits = waits;
+  return lane.run != 0;
+}
+
+[[gnu::noinline]] void outbox_t::send_alone(lane_t* lane, const graph::entry_t& entry) noexcept {
   ++sent_;
   if (!lane) {
     peer_.link->abort(kOutOfMemory);
@@ -118,18 +152,14 @@ void outbox_t::send(lane_t* lane, const graph::entry_t& entry) noexcept {
     seed.kind = entry.has(graph::delivery_t::kMustQueue) ? kind_t::waiting_write : kind_t::write;
     seed.charge = charge_of(entry.value->payload().size());
     seed.lost += std::exchange(lane->lost, 0);
-    ++lane->sent.writes;
-    lane->sent.charge += seed.charge;
-    credit_ -= static_cast<std::int64_t>(seed.charge);
-    check_soon();
+    count_sent(*lane, static_cast<std::uint32_t>(seed.charge));
   }
   fwd_builder_t(peer_.source, wire::op_t::write, peer_.strip_mount(*entry.origin),
                 seed_path_t(seed).bytes())
       .send(*peer_.link, entry.value);
 }
 
-outbox_t::lane_t* outbox_t::lane_to(const graph::origin_t& path) noexcept {
-  if (lane_t* newest = lanes_.back(); newest && newest->path.get() == &path) return newest;
+[[gnu::noinline]] outbox_t::lane_t* outbox_t::find_lane(const graph::origin_t& path) noexcept {
   if (const lane_t::by_path_t* known = by_path_.find(path.key())) return known->lane;
 
   auto lane = mem::make_owned<lane_t>(peer_.source, path, ++last_number_, peer_.router.backlogs(),
@@ -154,26 +184,52 @@ outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
   const seed_t& seed = reply.to;
   lane_t* lane = by_id_.find(mem::key_bytes(seed.number));
   if (!lane) return {};
-  if (seed.kind != kind_t::write_probe) {
-    if (lane->settled.writes == lane->sent.writes) return {};
-    if (seed.position != 0 && seed.position <= lane->settled.position) return {};
-    lane->settled.position = seed.position;
-    if (!failed(reply.status) && reply.result.is(wire::type_t::settings)) pause(*lane, seed.charge);
-    if (reply.status == status_t::link_down) lane->lost += 1 + seed.lost;
-    settle(*lane, {1, seed.charge});
-    return failed(reply.status) ? shortfall_t{lane->path, 1} : shortfall_t();
+  if (seed.kind == kind_t::write_probe) return on_probe_reply(*lane, seed);
+  if (lane->settled.writes == lane->sent.writes) return {};
+  if (seed.is_run()) return on_run_reply(*lane, reply);
+  if (seed.position != 0 && seed.position <= lane->settled.position) return {};
+  lane->settled.position = seed.position;
+  heed(*lane, receipt_t::read(reply.result), seed.charge);
+  if (reply.status == status_t::link_down) lane->lost += 1 + seed.lost;
+  settle(*lane, {1, seed.charge});
+  return failed(reply.status) ? shortfall_t{lane->path, 1, reply.status} : shortfall_t();
+}
+
+void outbox_t::heed(lane_t& lane, const receipt_t& receipt, std::uint64_t charge) noexcept {
+  lane.takes_runs = (receipt.flags & receipt_t::kTakesRuns) != 0 && peer_.is_wide();
+  if ((receipt.flags & receipt_t::kPause) != 0) pause(lane, charge);
+}
+
+outbox_t::shortfall_t outbox_t::on_run_reply(lane_t& lane, const reply_t& reply) noexcept {
+  const receipt_t receipt = receipt_t::read(reply.result);
+  heed(lane, receipt, receipt.charge);
+  if (receipt.writes == 0) {
+    // A forwarder's refusal does not say how many values the frame held. A probe finds out.
+    if (failed(reply.status)) lane.loss = reply.status;
+    if (lane.probed.writes != lane.sent.writes) probe(lane);
+    return {};
   }
-  unpause(*lane);
-  const tally_t probed = lane->probed;
-  const bool overtook = seed.charge == probed.writes && probed.writes > lane->settled.writes;
-  const tally_t lost = overtook
-                           ? tally_t{probed.writes - lane->settled.writes,
-                                     probed.charge - std::min(probed.charge, lane->settled.charge)}
-                           : tally_t();
-  if (overtook) lane->settled.position = std::max(lane->settled.position, probed.position);
-  lane->lost += lost.writes;
-  settle(*lane, lost);
-  return {lane->path, lost.writes};
+  const std::uint64_t writes =
+      std::min<std::uint64_t>(receipt.writes, lane.sent.writes - lane.settled.writes);
+  const std::uint64_t refused = std::min<std::uint64_t>(receipt.refused, writes);
+  if (receipt.refusal == status_t::link_down) lane.lost += refused;
+  settle(lane, {writes, receipt.charge});
+  return refused != 0 ? shortfall_t{lane.path, refused, receipt.refusal} : shortfall_t();
+}
+
+outbox_t::shortfall_t outbox_t::on_probe_reply(lane_t& lane, const seed_t& seed) noexcept {
+  unpause(lane);
+  const tally_t probed = lane.probed;
+  if (seed.charge != probed.writes || probed.writes <= lane.settled.writes) {
+    settle(lane, {});
+    return {};
+  }
+  const tally_t lost{probed.writes - lane.settled.writes,
+                     probed.charge - std::min(probed.charge, lane.settled.charge)};
+  lane.settled.position = std::max(lane.settled.position, probed.position);
+  lane.lost += lost.writes;
+  settle(lane, lost);
+  return {lane.path, lost.writes, std::exchange(lane.loss, status_t::link_down)};
 }
 
 // Writes to ever new paths would each get past a full subscriber, so beyond a point they cost
@@ -253,6 +309,7 @@ void outbox_t::close(lane_t& lane) noexcept {
   backlog_.lose(lane.lost);
   lost_ += lane.aside.figures().missed;
   aside_count_.fetch_sub(lane.aside.size(), std::memory_order_relaxed);
+  if (last_lane_ == &lane) last_lane_ = nullptr;
   freed_.remove(lane);
   lanes_.remove(lane);
   by_id_.erase(peer_.source, lane);
@@ -265,6 +322,7 @@ std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
   std::uint64_t doubtful = sent_ - std::exchange(confirmed_, sent_);
   for (lane_t& lane : lanes_) {
     unpause(lane);
+    lane.takes_runs = false;
     lane.sent.position = 0;
     lane.settled = lane.sent;
     if (for_good) doubtful += lane.aside.size();

@@ -41,6 +41,14 @@ class reply_queue_t::held_t final : public graph::edge_t, public mem::list_node_
   void destroy() noexcept override { mem::destroy(peer->source, this, extra_bytes(address)); }
 };
 
+namespace {
+
+bool asks_to_pause(bytes_t receipt) noexcept {
+  return !receipt.empty() && (static_cast<std::uint8_t>(receipt[0]) & receipt_t::kPause) != 0;
+}
+
+}  // namespace
+
 instant_t await_deadline(const wire::fwd_t& request, instant_t now) noexcept {
   constexpr std::uint64_t kDefaultTimeout = 1000 * kMillisecond;
   const std::uint64_t timeout = request.argument.is(wire::type_t::value)
@@ -160,10 +168,9 @@ void reply_queue_t::transmit(const return_address_t& address, const outcome_t& o
   reply.children().number(static_cast<std::uint8_t>(kind));
   if (failed(status)) reply.children().error(status);
   // A publish's acknowledgement only returns credit, and often an answer is about to follow.
-  const seed_t::kind_t asked =
-      config_t::kIsSmall ? seed_t::kind_t::none : seed_t::of_whole(address.request_src).kind;
-  const bool may_wait = !failed(status) && !outcome.result &&
-                        (asked == seed_t::kind_t::write || asked == seed_t::kind_t::waiting_write);
+  const bool may_wait = !config_t::kIsSmall && !failed(status) &&
+                        seed_t::of_whole(address.request_src).is_acknowledged_write() &&
+                        (!outcome.result || !asks_to_pause(outcome.result->payload()));
   reply.send(*peer_.link, failed(status) ? nullptr : outcome.result.get(), address.timestamp,
              !address.timestamp.empty(), may_wait);
   peer_.reply_debt += size;

@@ -3,7 +3,6 @@
 #include <tracer/graph/branch_write.hpp>
 #include <tracer/graph/dispatch.hpp>
 #include <tracer/graph/thunk.hpp>
-#include <tracer/net/inbound_write.hpp>
 
 #include "mount_vertices.hpp"
 
@@ -55,11 +54,13 @@ void terminus_t::serve() noexcept {
   } else {
     answer = run(field->levels());
   }
-  if (answer && failed(answer->status) && !(field && is_ping(request_.op, field->levels())) &&
-      (answer->status == status_t::denied || (is_write() && !request_.field))) {
+  if (!answer) return;
+  const bool writes_value = is_write() && !request_.field;
+  if (writes_value ? failed(answer->status) : answer->status == status_t::denied && !is_ping(request_.op, field->levels())) {
     router_.note_refusal(peer_, request_, answer->status, why_);
   }
-  if (answer && wants_reply) peer_.replies.send(return_address_t::of(request_), std::move(*answer));
+  if (writes_value) answer = inbound_.conclude(request_, answer->status);
+  if (wants_reply) peer_.replies.send(return_address_t::of(request_), std::move(*answer));
 }
 
 // A peer that asks and does not read is refused, and in the end dropped.
@@ -165,9 +166,11 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
     return refuse(found.registered ? status_t::type_mismatch : status_t::not_found);
   }
   if (!may(rights_t::write)) return refuse(status_t::denied);
-  if (request_.argument.header.length > router_.limits().max_value) {
-    return refuse(status_t::backpressure);
-  }
+  const bool is_run = config_t::kRoutes && seed_.is_run();
+  const std::size_t size = request_.argument.header.length;
+  const bool is_too_large = size > router_.limits().max_value;
+  if (is_too_large && !is_run) return refuse(status_t::backpressure);
+  if (is_run && !request_.argument.is(wire::type_t::value)) return refuse(status_t::type_mismatch);
   // A forwarder takes such a write for a delivery, and passes it on whatever its sender's rights.
   if (seed_t::parse(wire::last_segment(key)).kind == seed_t::kind_t::subscription) {
     return refuse(status_t::not_found);
@@ -184,17 +187,40 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
   const std::size_t threshold = config_t::kHasVertexExtras && block_ && exists
                                     ? graph::policy_of(*found.vertex).share_threshold_bytes
                                     : config_t::kShareThresholdBytes;
-  auto value =
-      graph::value_ref_t::adopt(take_value(peer_.source, request_.argument, block_, threshold));
-  if (!value) return refuse(status_t::backpressure);
+  auto value = graph::value_ref_t::adopt(
+      is_too_large ? nullptr : take_value(peer_.source, request_.argument, block_, threshold));
+  if (!value && !is_run) return refuse(status_t::backpressure);
   const result_t<graph::vertex_t*> vertex = exists ? found.vertex : create(key);
   if (!vertex) return refuse(vertex.error());
 
-  const inbound_write_t inbound(peer_, seed_);
-  graph::delivery_t delivery(*value.leak(), **vertex, inbound.traits());
-  delivery.lost = inbound.lost();
-  const status_t status = graph::publish(**vertex, delivery, peer_.subject());
-  return failed(status) ? refuse(status) : acknowledge(inbound, **vertex);
+  inbound_.count(size, publish(**vertex, value.leak(), inbound_.lost()));
+  if (is_run) publish_rest(**vertex);
+  if (is_run || !failed(inbound_.refusal())) inbound_.check_room(**vertex);
+  return outcome_t{inbound_.refusal()};
+}
+
+// Consumes the value; null stands for one that could not be kept.
+[[gnu::always_inline]] inline status_t terminus_t::publish(graph::vertex_t& vertex,
+                                                           const graph::value_t* value,
+                                                           std::uint64_t lost) noexcept {
+  if (!value) return status_t::backpressure;
+  graph::delivery_t delivery(*value, vertex, inbound_.traits());
+  delivery.lost = lost;
+  return graph::publish(vertex, delivery, peer_.subject());
+}
+
+void terminus_t::publish_rest(graph::vertex_t& vertex) noexcept {
+  for (wire::reader_t more(request_.rest); const wire::tlv_t value = more.next();) {
+    status_t status = status_t::backpressure;
+    if (router_.has_stopped()) {
+      status = status_t::link_down;
+    } else if (!value.is(wire::type_t::value)) {
+      status = status_t::type_mismatch;
+    } else if (value.header.length <= router_.limits().max_value) {
+      status = publish(vertex, take_value(peer_.source, value, nullptr), 0);
+    }
+    inbound_.count(value.header.length, status);
+  }
 }
 
 terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
@@ -215,24 +241,16 @@ terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
     }
   };
 
-  const inbound_write_t inbound(peer_, seed_);
-  branch_write_t branch(graph_, *tree, peer_.subject(), inbound.traits());
+  branch_write_t branch(graph_, *tree, peer_.subject(), inbound_.traits());
   status_t status = branch.prepare(request_.dst, graph::thunk(gate));
   if (failed(status)) return refuse(status);
   graph::vertex_t* top = graph_.find(request_.dst).vertex;
   if (top) peer_.vertices_created += missing;
   status = branch.store();
-  (void)branch.notify(inbound.lost());
-  return failed(status) || !top ? refuse(status) : acknowledge(inbound, *top);
-}
-
-terminus_t::answer_t terminus_t::acknowledge(const inbound_write_t& inbound,
-                                             const graph::vertex_t& vertex) noexcept {
-  peer_.totals.received.add();
-  peer_.totals.lost.add(inbound.lost());
-  const bool held =
-      inbound.hold_reply(return_address_t::of(request_), vertex, request_.argument.header.length);
-  return held ? answer_t() : outcome_t{};
+  (void)branch.notify(inbound_.lost());
+  inbound_.count(request_.argument.header.length, status);
+  if (top && !failed(status)) inbound_.check_room(*top);
+  return outcome_t{status};
 }
 
 terminus_t::answer_t terminus_t::await() noexcept {

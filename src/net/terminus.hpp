@@ -1,12 +1,11 @@
 #pragma once
 
 #include <tracer/graph/acl.hpp>
+#include <tracer/net/inbound_write.hpp>
 #include <tracer/net/router.hpp>
 #include <tracer/wire/field.hpp>
 
 namespace tr::net {
-
-class inbound_write_t;
 
 /// Carries out one request that ends at this node, and replies. It runs on the receiving thread,
 /// inside a section and with no guard.
@@ -51,7 +50,9 @@ class terminus_t {
   answer_t read(const graph::vertex_t& vertex) noexcept;
   answer_t write(const graph::graph_t::found_t& found) noexcept;
   answer_t write_branch(bool exists) noexcept;
-  answer_t acknowledge(const inbound_write_t& inbound, const graph::vertex_t& vertex) noexcept;
+  status_t publish(graph::vertex_t& vertex, const graph::value_t* value,
+                   std::uint64_t lost) noexcept;
+  void publish_rest(graph::vertex_t& vertex) noexcept;
   answer_t await() noexcept;
 
   /// Whether the application has invited peers to create the vertex at `key`.
@@ -89,6 +90,7 @@ class terminus_t {
   graph::value_t* block_;
   instant_t now_;
   seed_t seed_;
+  inbound_write_t inbound_{peer_, seed_};
   std::string_view why_;  ///< it is refused, where its status does not say
 };
 

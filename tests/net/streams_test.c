@@ -140,6 +140,112 @@ RULE(many_subscriptions_lose_nothing_behind_a_link_that_stalls) {
   }
 }
 
+static void note_bytes(void* bytes, const tracer_record_t* record) {
+  if (strcmp(record->path, "/far") == 0) *(uint64_t*)bytes = record->bytes_sent + record->bytes_received;
+}
+
+static uint64_t bytes_at_near(void) {
+  uint64_t bytes = 0;
+  OK(tracer_inspect(line.near, "/", TRACER_RECORD_LINK, 0, note_bytes, &bytes));
+  return bytes;
+}
+
+/* Its first write is acknowledged, so the rest may go in runs. */
+static tracer_vertex_t* open_lane(const char* path) {
+  tracer_vertex_t* remote = open_vertex(line.near, path, PATIENCE);
+  OK(put(remote, 1));
+  OK(tracer_flush(line.near, PATIENCE));
+  return remote;
+}
+
+RULE(a_burst_of_small_values_shares_frames_in_both_directions) {
+  enum { VALUES = 50000, BARE_FRAME = 32 };
+  LAY();
+  tally_t* written = NEW(tally_t);
+  tally_t* delivered = NEW(tally_t);
+  subscribe(line.far, "/back", NULL, count_sample, written);
+  HEAR(line.near, over("/out"), count_sample, delivered);
+  OK(put_run(run_of(open_lane(over("/back")), 2, VALUES, SMALL)));
+  OK(tracer_flush(line.near, PATIENCE));
+  OK(put_run(run_of(open_vertex(line.far, "/out", PATIENCE), 1, VALUES, SMALL)));
+  OK(tracer_flush(line.far, PATIENCE));
+  ASSERT_COMPLETE(written, VALUES);
+  ASSERT_COMPLETE(delivered, VALUES);
+  assert_in_range(bytes_at_near(), 2 * VALUES * SMALL, 2 * VALUES * BARE_FRAME);
+}
+
+static tracer_status_t refuse_tenths(void* ctx, tracer_span_t caller, const tracer_value_t* value) {
+  (void)ctx, (void)caller;
+  return number_in(tracer_value_bytes(value).data) % 10 == 0 ? TRACER_TYPE_MISMATCH : TRACER_OK;
+}
+
+RULE(each_write_of_a_run_is_accepted_or_refused_by_itself) {
+  LAY();
+  tally_t* tally = NEW(tally_t);
+  subscribe(line.far, "/x", NULL, count_sample, tally);
+  const tracer_handlers_t handlers = {sizeof handlers, .admit = refuse_tenths};
+  tracer_vertex_t* there = open_vertex(line.far, "/x", 0);
+  OK(tracer_set_handlers(there, &handlers, NULL));
+  tracer_vertex_t* remote = open_lane(over("/x"));
+  OK(put_run(run_of(remote, 2, 5000, SMALL)));
+  REFUSED(TRACER_TYPE_MISMATCH, "(500 failed", tracer_flush(line.near, PATIENCE));
+  assert_int_equal(tally->received, 4500);
+
+  const tracer_acl_entry_t readers = {TRACER_EVERYONE, TRACER_RIGHT_READ, 0, 0};
+  OK(tracer_set_acl(there, &readers, 1));
+  OK(put_run(run_of(remote, 1, 3000, SMALL)));
+  REFUSED(TRACER_DENIED, "(3000 failed", tracer_flush(line.near, PATIENCE));
+}
+
+RULE(runs_that_a_forwarder_refuses_are_counted_exactly) {
+  LAY();
+  tally_t* tally = NEW(tally_t);
+  subscribe(line.far, "/x", NULL, count_sample, tally);
+  tracer_vertex_t* remote = open_lane(over("/x"));
+  OK(tracer_unmount(line.far, "/in"));
+  EVENTUALLY(tracer_link_state(line.nodes[1], "/far") != TRACER_LINK_UP);
+  OK(put_run(run_of(remote, 2, 3000, SMALL)));
+  EXPECT(TRACER_LINK_DOWN, tracer_flush(line.near, PATIENCE));
+  listen_at(line.far, "/in", line.urls[2]);
+  OK(tracer_wait_link(line.nodes[1], "/far", PATIENCE));
+  OK(put(remote, 3001));
+  OK(tracer_flush(line.near, PATIENCE));
+  ASSERT_LOSS_IS_EXACT(tally, 3001);
+}
+
+RULE(no_run_takes_a_route_with_a_narrow_link_in_the_middle) {
+  LAY();
+  tracer_node_t* narrow = open_node(NODE_OPTIONS(.max_frame = KIB));
+  tracer_node_t* before = open_node(NULL);
+  dial(narrow, "/on", line.urls[1]);
+  dial(before, "/on", listen_at(narrow, "/in", reserve_url()));
+  dial(line.near, "/by", listen_at(before, "/in", reserve_url()));
+  tally_t* written = NEW(tally_t);
+  tally_t* delivered = NEW(tally_t);
+  subscribe(line.far, "/back", NULL, count_sample, written);
+  HEAR(line.near, "/by/on/on/far/out", count_sample, delivered);
+  OK(put_run(run_of(open_lane("/by/on/on/far/back"), 2, 3000, SMALL)));
+  OK(put_run(run_of(open_vertex(line.far, "/out", PATIENCE), 1, 3000, SMALL)));
+  OK(tracer_flush(line.near, PATIENCE));
+  OK(tracer_flush(line.far, PATIENCE));
+  ASSERT_COMPLETE(written, 3000);
+  ASSERT_COMPLETE(delivered, 3000);
+}
+
+RULE(a_hub_pauses_a_waiting_writer_for_a_slow_remote_subscriber) {
+  enum { VALUES = 100000 };
+  LAY(.near = NODE_OPTIONS(.backlog = 256 * KIB));
+  open_vertex(line.far, "/x", 0);
+  tracer_node_t* reader = open_node(NULL);
+  dial(reader, "/hub", line.urls[1]);
+  tally_t* tally = NEW(tally_t);
+  tracer_sub_t* sub = HEAR(reader, "/hub/x", NULL, tally, .backlog = 64 * KIB);
+  thread_t* blocked = start_blocked(put_run, run_of(open_lane("/far/x"), 2, VALUES, SMALL));
+  OK(take_through(sub, tally, VALUES));
+  OK(finish(blocked));
+  ASSERT_COMPLETE(tally, VALUES);
+}
+
 static counter_t large_blocks;
 static counter_t bytes_drawn;
 
@@ -189,5 +295,11 @@ RUN(ACROSS_ONE_AND_TWO(samples_come_in_order_with_their_whole_path),
     ACROSS_ONE_AND_TWO(a_full_subscriber_is_told_exactly_what_it_missed),
     ACROSS_ONE_AND_TWO(writes_that_did_not_fit_are_counted_exactly),
     ACROSS(a_value_too_large_for_a_forwarders_next_link_is_counted_lost, 0),
+    ACROSS(a_burst_of_small_values_shares_frames_in_both_directions, 0),
+    ACROSS(a_burst_of_small_values_shares_frames_in_both_directions, 2),
+    ACROSS(each_write_of_a_run_is_accepted_or_refused_by_itself, 0),
+    ACROSS(runs_that_a_forwarder_refuses_are_counted_exactly, 1),
+    ACROSS(no_run_takes_a_route_with_a_narrow_link_in_the_middle, 1),
+    ACROSS(a_hub_pauses_a_waiting_writer_for_a_slow_remote_subscriber, 0),
     ACROSS(many_subscriptions_lose_nothing_behind_a_link_that_stalls, 1),
     ACROSS_ONE_AND_TWO(a_forwarder_sends_a_large_value_from_the_block_that_it_came_in))

@@ -25,8 +25,11 @@ struct seed_t {
     probe = 'p',          ///< a READ whose reply shows that an earlier request was lost
     write = 'w',          ///< `number` is its lane, and `lost` the writes missed before it
     waiting_write = 'W',  ///< the same, always queued; its reply says if the writer should pause
-    write_probe = 'q',    ///< a probe behind a lane's writes, answered when there is room
-    group_write = 'g',    ///< sent to many, and never answered; `number` is its lane
+    run = 'b',  ///< writes with no loss before them, as many as there are VALUEs; `number` is their
+                ///< lane
+    waiting_run = 'B',
+    write_probe = 'q',  ///< a probe behind a lane's writes, answered when there is room
+    group_write = 'g',  ///< sent to many, and never answered; `number` is its lane
   };
 
   kind_t kind = kind_t::none;
@@ -34,6 +37,13 @@ struct seed_t {
   std::uint64_t charge = 0;
   std::uint64_t lost = 0;
   std::uint64_t position = 0;  ///< on a lossy link, the values published to the lane so far
+
+  [[nodiscard]] bool is_run() const noexcept {
+    return kind == kind_t::run || kind == kind_t::waiting_run;
+  }
+  [[nodiscard]] bool is_acknowledged_write() const noexcept {
+    return kind == kind_t::write || kind == kind_t::waiting_write || is_run();
+  }
 
   [[nodiscard]] static seed_t parse(bytes_t segment) noexcept;
   /// The seed that is the whole of `path`, as when a frame has come home.
@@ -101,9 +111,34 @@ struct note_t {
 
   [[nodiscard]] static note_t read(const wire::tlv_t& settings) noexcept;
   void write(wire::writer_t& out) const noexcept;
+  /// In a written note that has a position and nothing after it.
+  static void set_position(mut_bytes_t note, position_t position) noexcept {
+    wire::store(wire::store(&note[note.size() - sizeof position], position.values),
+                position.charge);
+  }
+};
+
+/// What a node says as it acknowledges a lane's write or run.
+struct receipt_t {
+  static constexpr std::uint8_t kTakesRuns = 0x1;
+  static constexpr std::uint8_t kPause = 0x2;
+  using room_t = std::array<std::byte, 15>;
+
+  std::uint8_t flags = 0;
+  // For a run.
+  std::uint32_t writes = 0;
+  std::uint32_t charge = 0;
+  std::uint32_t refused = 0;
+  status_t refusal = status_t::ok;  ///< the first
+
+  /// All zeros from a plain v1 node.
+  [[nodiscard]] static receipt_t read(const wire::tlv_t& result) noexcept;
+  /// The payload of a VALUE, in `room`.
+  [[nodiscard]] bytes_t write(room_t& room) const noexcept;
 };
 
 namespace key {
+inline constexpr std::string_view kRun = "run";
 inline constexpr std::string_view kCancel = "cancel";
 inline constexpr std::string_view kConsumed = "consumed";
 inline constexpr std::string_view kCount = "count";
@@ -130,6 +165,10 @@ inline constexpr std::uint32_t kLatestWindow = std::uint32_t{16} << 10;
 
 /// Far enough to spread a frame's head thin, and not so far that reading it takes a block.
 inline constexpr std::size_t kRunBytes = std::size_t{4} << 10;
+/// Far more than any real route, and little enough that every node on it can keep one.
+inline constexpr std::size_t kMaxRouteBytes = 3072;
+/// A link with frames this large carries a run however its route has grown.
+inline constexpr std::size_t kWideFrame = kRunBytes + kMaxRouteBytes;
 
 /// How much a writer may put past full subscribers before all its writes wait.
 inline constexpr std::uint32_t kWriteOverdraft = 4 * kWriteWindow;

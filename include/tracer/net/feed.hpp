@@ -111,8 +111,9 @@ class feed_t final : public graph::edge_t,
   wire::writer_t route_;
   wire::writer_t record_;
   wire::writer_t note_;
+  std::uint32_t run_ = 0;
   std::size_t max_content_ = 0;
-  /// The origin that needs no note, or anything else beyond a bare delivery.
+  /// The origin that needs no note, or with a lease only `note_` and a new position in it.
   graph::origin_ref_t usual_origin_;
   note_t::position_t position_;
   std::uint64_t consumed_ = 0;

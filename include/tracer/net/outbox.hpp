@@ -2,6 +2,7 @@
 
 #include <tracer/net/addressee.hpp>
 #include <tracer/net/flow.hpp>
+#include <tracer/net/fwd_builder.hpp>
 
 namespace tr::net {
 
@@ -12,12 +13,16 @@ namespace tr::net {
 /// falls silent a probe follows them, and whatever it overtakes was lost on the way. When the peer
 /// says that a path's subscribers are full, that lane's writes step aside until a probe is
 /// answered, so that the others carry on; otherwise all keep their order.
+///
+/// Once its far end has said that it takes them, a lane sends small values as a run, which the link
+/// may put in one frame, with one acknowledgement.
 class outbox_t final : public flow_t {
  public:
   /// Writes that did not get there, or were refused.
   struct shortfall_t {
     graph::origin_ref_t path;
     std::uint64_t count = 0;
+    status_t status = status_t::ok;
   };
 
   outbox_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit) noexcept;
@@ -75,10 +80,21 @@ class outbox_t final : public flow_t {
     std::uint64_t overdraft = 0;  ///< the charge that the peer took while full; not 0 means paused
     graph::backlog_t aside;
     unsigned silent_checks = 0;
+    status_t loss = status_t::link_down;  ///< the cause of whatever a probe finds missing
+    bool takes_runs = false;
+    bool run_waits = false;
+    std::uint32_t run = 0;
+    mem::owned_t<fwd_builder_t> run_frame;
   };
 
   void emit(const graph::entry_t& entry) noexcept override;
   void send(lane_t* lane, const graph::entry_t& entry) noexcept;
+  [[nodiscard]] bool start_run(lane_t& lane, bool waits) noexcept;
+  void send_alone(lane_t* lane, const graph::entry_t& entry) noexcept;
+  void count_sent(lane_t& lane, std::uint32_t charge) noexcept;
+  [[nodiscard]] shortfall_t on_run_reply(lane_t& lane, const reply_t& reply) noexcept;
+  [[nodiscard]] shortfall_t on_probe_reply(lane_t& lane, const seed_t& seed) noexcept;
+  void heed(lane_t& lane, const receipt_t& receipt, std::uint64_t charge) noexcept;
   bool step_aside(lane_t& lane, const graph::entry_t& entry) noexcept;
   void check_soon() noexcept;
   void probe(lane_t& lane) noexcept;
@@ -87,12 +103,17 @@ class outbox_t final : public flow_t {
   void set_overdraft(std::uint64_t overdraft) noexcept;
   void resume_all() noexcept;
   [[nodiscard]] std::int64_t window() const noexcept;
-  lane_t* lane_to(const graph::origin_t& path) noexcept;
+  lane_t* lane_to(const graph::origin_t& path) noexcept {
+    return last_lane_ && last_lane_->path.get() == &path ? last_lane_
+                                                         : last_lane_ = find_lane(path);
+  }
+  lane_t* find_lane(const graph::origin_t& path) noexcept;
   void settle(lane_t& lane, tally_t amount) noexcept;
   [[nodiscard]] bool is_worth_keeping(const lane_t& lane) const noexcept;
   void close(lane_t& lane) noexcept;
 
   mem::list_t<lane_t> lanes_;
+  lane_t* last_lane_ = nullptr;
   mem::index_t<lane_t> by_id_;
   mem::index_t<lane_t::by_path_t> by_path_;
   mem::list_t<lane_t, freed_tag_t> freed_;  ///< no longer paused, with writes still aside

@@ -91,6 +91,14 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   [[nodiscard]] bool is_below_bus() const noexcept {
     return is_member() || kind == kind_t::accepted;
   }
+  /// Whether runs that may have come far, or have far to go, can take its link.
+  [[nodiscard]] bool is_wide() const noexcept {
+    return config_t::kRoutes && !lossy && max_frame >= kWideFrame;
+  }
+  /// A number for `frame_t::run`. Needs `guard`.
+  [[nodiscard]] std::uint32_t start_run() noexcept {
+    return last_run_ = std::max<std::uint32_t>(last_run_ + 1, 1);
+  }
   /// The domain is closed to the network, except through a gateway.
   [[nodiscard]] bool is_reachable_by(const peer_t& asker) const noexcept;
   /// Who it is to an ACL.
@@ -164,6 +172,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
 
   wire::writer_t subject_;
   wire::writer_t address_;
+  std::uint32_t last_run_ = 0;
   mem::ref_count_t<> refs_;
 };
 
