@@ -159,8 +159,11 @@ export class Subscription {
     if (position) {
       this.#lost += position.values - this.#values - 1;
       this.#moveTo(position);
-    } else {
-      for (const { body } of values) this.#charge += body.length + CHARGE_PER_VALUE;
+    }
+    // A position is that of a run's first value.
+    for (const { body } of values.slice(position ? 1 : 0)) {
+      this.#values += 1;
+      this.#charge += body.length + CHARGE_PER_VALUE;
     }
     const below = note.get('path');
     if (below || position) this.#origin = wire.join(this.#path, below ? wire.toPath(below) : '/');
