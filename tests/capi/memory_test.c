@@ -267,7 +267,51 @@ RULE(a_value_that_there_was_no_memory_to_queue_is_counted_lost) {
   ASSERT_LOSS_IS_EXACT(tally, 2);
 }
 
-RUN(TEST(a_publish_draws_one_block_whatever_the_fan_out), TEST(once_warm_a_publish_calls_no_malloc),
+static tracer_memory_t memory_of(tracer_node_t* node, uint32_t pool) {
+  tracer_memory_t memory;
+  OK(tracer_node_memory(node, pool, &memory));
+  return memory;
+}
+
+RULE(values_in_a_pool_of_their_own_cannot_starve_the_structure) {
+  pool_t* root = new_pool();
+  tracer_node_t* node =
+      open_node(NODE_OPTIONS(.allocator = &root->allocator, .value_memory = 4000));
+  tracer_vertex_t* vertex = open_vertex(node, "/a", 0);
+  tracer_sub_t* sub = subscribe(node, "/", NULL, NULL, NULL);
+  assert_int_equal(memory_of(node, TRACER_POOL_VALUES).blocks, 0);
+  for (long number = 1; number <= 3; ++number) OK(put_sized(vertex, number, 1000));
+  EXPECT(TRACER_BACKPRESSURE, put_sized(vertex, 4, 1000));
+
+  const tracer_memory_t values = memory_of(node, TRACER_POOL_VALUES);
+  assert_int_equal(values.blocks, 3);
+  assert_in_range(values.bytes, 3000, 4000);
+  assert_int_equal(values.refused, 1);
+  const uint64_t structure = memory_of(node, TRACER_POOL_STRUCTURE).bytes;
+  assert_in_range((uint64_t)root->bytes_out - structure - values.bytes, 1, 512);
+  tracer_vertex_t* other = open_vertex(node, "/b", 0);
+  assert_true(memory_of(node, TRACER_POOL_STRUCTURE).bytes > structure);
+
+  assert_int_equal(take_one(sub).number, 1);
+  OK(put_sized(other, 5, 1000));
+  const tracer_value_t* kept;
+  OK(tracer_read(other, 0, &kept));
+  tracer_unsubscribe(disown(sub));
+  tracer_vertex_close(disown(vertex));
+  tracer_vertex_close(disown(other));
+  OK(tracer_node_close(disown(node)));
+  assert_int_equal(root->released, 0);
+  tracer_value_release(kept);
+  assert_int_equal(root->released, 1);
+  assert_int_equal(root->bytes_out, 0);
+
+  tracer_memory_t none;
+  REFUSED(TRACER_INVALID_ARGUMENT, "value_memory",
+          tracer_node_memory(open_node(NULL), TRACER_POOL_VALUES, &none));
+}
+
+RUN(TEST(values_in_a_pool_of_their_own_cannot_starve_the_structure),
+    TEST(a_publish_draws_one_block_whatever_the_fan_out), TEST(once_warm_a_publish_calls_no_malloc),
     TEST(every_subscriber_and_reader_sees_the_loans_own_address),
     TEST(a_loan_is_consumed_even_by_a_failure_and_may_outlive_its_handle),
     TEST(an_allocator_is_released_when_its_last_block_is_back),
