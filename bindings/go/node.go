@@ -64,6 +64,10 @@ type NodeOptions struct {
 	// held, so it cannot be Go code.
 	Allocator unsafe.Pointer
 
+	// ValueMemory is the bytes that its values may hold. If it is set they have a pool of their
+	// own, which [Node.Memory] reports on, and each block costs a lock.
+	ValueMemory int
+
 	MaxFrame         int           // bytes on a network link; 16 MiB
 	MaxValue         int           // bytes in one value; 1 GiB
 	Backlog          int           // bytes queued per subscription; 64 MiB
@@ -96,7 +100,7 @@ type Node struct {
 // Open makes a node with no links, and so no thread. The options may be nil.
 func Open(options *NodeOptions) (*Node, error) {
 	o := orZero(options)
-	if err := errors.Join(checkTexts(o.Name), checkSizes(o.MaxFrame, o.MaxValue, o.Backlog, o.NodeBacklog, o.MaxVertices)); err != nil {
+	if err := errors.Join(checkTexts(o.Name), checkSizes(o.MaxFrame, o.MaxValue, o.Backlog, o.NodeBacklog, o.MaxVertices, o.ValueMemory)); err != nil {
 		return nil, err
 	}
 	n := &Node{log: o.Log, closed: make(chan struct{}), children: map[io.Closer]struct{}{}}
@@ -116,6 +120,7 @@ func Open(options *NodeOptions) (*Node, error) {
 		max_peers:            C.uint32_t(o.MaxPeers),
 		max_per_peer:         C.uint32_t(o.MaxPerPeer),
 		max_vertices:         C.size_t(o.MaxVertices),
+		value_memory:         C.size_t(o.ValueMemory),
 		handshake_timeout_ns: C.int64_t(o.HandshakeTimeout),
 		request_timeout_ns:   C.int64_t(o.RequestTimeout),
 	}, cText(o.Name), log)

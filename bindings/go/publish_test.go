@@ -159,3 +159,15 @@ func TestTheLogHearsOfAValueThatWasNeverReleased(t *testing.T) {
 	equal(t, <-messages, "a Value was never released")
 	equal(t, len(messages), 0)
 }
+
+func TestAPoolCountsWhatItLendsAndRefuses(t *testing.T) {
+	node := open(t, tracer.NodeOptions{ValueMemory: 4096})
+	x := must(node.Vertex("/x", nil))
+	loan := must(x.Loan(3000))
+	refused(t, errOf(x.Loan(3000)), tracer.ErrBackpressure, "")
+	held := must(node.Memory(tracer.PoolValues))
+	equal(t, held.Blocks == 1 && held.Bytes >= 3000, true)
+	loan.Release()
+	equal(t, must(node.Memory(tracer.PoolValues)), tracer.Memory{PeakBytes: held.Bytes, Granted: 1, Refused: 1})
+	equal(t, must(node.Memory(tracer.PoolStructure)).Blocks > 0, true)
+}
