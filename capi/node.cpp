@@ -14,6 +14,7 @@ status_t check(const tracer_node_options_t& options) noexcept {
   if ((options.flags & ~(kSpinFlags | TRACER_NODE_DRIVEN | TRACER_NODE_GATEWAY)) != 0)
     return refuse("an unknown flag");
   if ((options.flags & kSpinFlags) == kSpinFlags) return refuse("both never and always spin");
+  if (config_t::kIsSmall && options.value_memory != 0) return refuse("firmware has one pool");
   if (options.allocator && (!options.allocator->alloc || !options.allocator->free)) {
     return refuse("an allocator needs alloc and free");
   }

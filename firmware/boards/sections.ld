@@ -1,5 +1,5 @@
 /* A board's script defines FLASH and RAM, and includes this. */
-PROVIDE(stack_bytes = 2432);
+PROVIDE(stack_bytes = 2560);
 
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text .text.* .rodata .rodata.* .srodata .srodata.*) } > FLASH

@@ -101,7 +101,9 @@ class Board:
                 return
 
     def ask(self, command, **arguments):
-        print(json.dumps({"execute": command, "arguments": arguments}), file=self.monitor, flush=True)
+        print(
+            json.dumps({"execute": command, "arguments": arguments}), file=self.monitor, flush=True
+        )
         for line in self.monitor:
             answer = json.loads(line)
             assert "error" not in answer, answer

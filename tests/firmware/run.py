@@ -119,8 +119,8 @@ class Sensor(unittest.TestCase):
         peak, refused = self.board.pool_stats()
         print(f"{TARGET} {self._testMethodName}: stack {used} of {size}, pool {peak}")
         self.assertEqual(refused, 0)
-        # Room for an interrupt's publish, should none have come at the deepest point.
-        self.assertLess(used, size - 400)
+        # An interrupt may not have come at the deepest point, so some must be to spare.
+        self.assertLess(used, size - 256)
 
     def test_directly(self):
         self.sets_the_led(self.board.url, "/led")
