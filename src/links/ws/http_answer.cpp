@@ -37,7 +37,7 @@ class exchange_t final : public http_response_t, conversation_t {
   int on_event(int reason, const char* text) noexcept override;
   void note_request(const char* path, const char* upgrade) noexcept;
   /// These put a C string in `texts_`. A head's parts always fit, all together.
-  std::string_view copy_text(std::string_view text) noexcept;
+  const char* copy_text(std::string_view text) noexcept;
   std::string_view copy_header(lws_token_indexes header) noexcept;
   [[nodiscard]] std::string_view raw_query() const noexcept;
   void refuse(int code, std::string_view why) noexcept {
@@ -56,12 +56,12 @@ class exchange_t final : public http_response_t, conversation_t {
   std::size_t texts_size_ = 0;
 };
 
-std::string_view exchange_t::copy_text(std::string_view text) noexcept {
+const char* exchange_t::copy_text(std::string_view text) noexcept {
   char* to = &texts_[texts_size_];
   text = front_of(text, texts_.size() - texts_size_ - 4);
   *std::ranges::copy(text, to).out = 0;
   texts_size_ += text.size() + 1;
-  return {to, text.size()};
+  return to;
 }
 
 std::string_view exchange_t::copy_header(lws_token_indexes header) noexcept {
@@ -84,7 +84,7 @@ std::string_view exchange_t::raw_query() const noexcept {
 
 void exchange_t::note_request(const char* path, const char* upgrade) noexcept {
   const bool is_get = head_.starts_with("GET ");
-  request_.line = {is_get ? "GET" : "HEAD", copy_text(path).data(), copy_text(raw_query()).data()};
+  request_.line = {is_get ? "GET" : "HEAD", copy_text(path), copy_text(raw_query())};
   request_.host = copy_header(WSI_TOKEN_HOST);
   request_.origin = copy_header(WSI_TOKEN_ORIGIN);
   request_.wants_websocket = upgrade != nullptr;
