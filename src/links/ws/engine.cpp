@@ -43,23 +43,26 @@ int on_event(lws* socket, lws_callback_reasons reason, void* /*user*/, void* in,
 
 constexpr std::array<lws_protocols, 2> kProtocols{{{"tracer", on_event, 0, 0, 0, nullptr, 0}, {}}};
 
-// For the rest of this thread's life, the kernel refuses it any say in SIGPIPE.
-bool give_up_sigpipe() noexcept {
-  std::array<sock_filter, 6> steps{{
+// For the rest of this thread's life, the kernel refuses it any say in SIGPIPE. Calls from below
+// 4 GiB pass: they are not the C library's but Valgrind's, which does not survive a refusal.
+void give_up_sigpipe() noexcept {
+  std::array<sock_filter, 8> steps{{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigaction, 0, 3),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigaction, 0, 5),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SIGPIPE, 0, 1),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SIGPIPE, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, instruction_pointer) + 4),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   }};
   const sock_fprog filter{steps.size(), steps.data()};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
 // Making a context has SIGPIPE ignored, which is the application's to decide, so a thread that may
-// not does it. Where the kernel has no filters, the disposition is put back.
+// not does it. Where the filter does not hold, the disposition is put back.
 void* create_context(void* error) noexcept {
   constexpr unsigned kMostHandshakes = 1024;
   lws_context_creation_info settings{};
@@ -72,10 +75,10 @@ void* create_context(void* error) noexcept {
 
   struct sigaction on_broken_pipe{};
   sigaction(SIGPIPE, nullptr, &on_broken_pipe);
-  const bool is_barred = give_up_sigpipe();
+  give_up_sigpipe();
   shared_context = library.lws_create_context(&settings);
   *static_cast<int*>(error) = errno;
-  if (!is_barred) sigaction(SIGPIPE, &on_broken_pipe, nullptr);
+  sigaction(SIGPIPE, &on_broken_pipe, nullptr);
   return nullptr;
 }
 
