@@ -34,6 +34,12 @@ struct dialled_t {
         "HTTP/1.1 101 OK\r\nupgrade: websocket\r\nconnection: upgrade\r\nSEC-WEBSOCKET-ACCEPT:" +
         accept_key_for(request) + " \r\n\r\n");
   }
+  /// Writes that go unacknowledged for a second are followed by probes.
+  [[nodiscard]] ws_frame_t receive_past_probes() const {
+    ws_frame_t frame = server.receive_frame();
+    while (frame.payload.contains("~q")) frame = server.receive_frame();
+    return frame;
+  }
   [[nodiscard]] bool is_down_with(const std::string& cause) const {
     return tracer_wait_link(node.get(), "/far", 0) == TRACER_LINK_DOWN &&
            std::string(tracer_last_error()).contains(cause);
@@ -59,14 +65,14 @@ TEST(a_dialler_asks_for_nothing_extra_and_masks_every_frame_anew) {
   for (const std::size_t size : {1, 200, 70'000, 600'000}) {
     const std::string payload(size, 'v');
     link.node.publish("/far/t", payload);
-    const ws_frame_t frame = link.server.receive_frame();
+    const ws_frame_t frame = link.receive_past_probes();
     assert_int_equal(frame.first_byte, kFinal | kBinary);
     assert_true(frame.payload.ends_with(v1::value(payload)));
     assert_int_equal(frame.mask.size(), 4);
     assert_true(std::exchange(last_mask, frame.mask) != frame.mask);
   }
   link.server.send_raw("\x89\x02hi");
-  assert_true(link.server.receive_frame().payload == "hi");
+  assert_true(link.receive_past_probes().payload == "hi");
 }
 
 TEST(an_answer_that_is_no_websocket_is_named) {
