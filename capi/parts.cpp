@@ -128,7 +128,7 @@ tracer_status_t tracer_loan_device(tracer_vertex_t* vertex, const tracer_device_
   }
   view::rope_t rope(source);
   const bool is_whole = rope.append(view::view_t(on_host)) && rope.append(view::view_t(on_device));
-  graph::value_t* value = is_whole ? hw::value_of(std::move(rope)) : nullptr;
+  graph::value_t* value = is_whole && vertex->can_lend() ? hw::value_of(std::move(rope)) : nullptr;
   if (!value) return to_c(out_of_memory());
   vertex->retain();
   value->begin_loan(vertex);

@@ -102,6 +102,7 @@ struct lead_t {
 
 [[gnu::noinline]] status_t write_remote(tracer_vertex& vertex, const value_t* value,
                                         std::uint8_t traits) noexcept {
+  const graph::section_t section;
   const auto owned = graph::value_ref_t::adopt(value);
   net::peer_t& peer = *vertex.remote().peer;
   delivery_t delivery(*value, *vertex.remote().path, traits);
@@ -262,8 +263,7 @@ tracer_status_t tracer_loan(tracer_vertex_t* vertex, size_t len, tracer_loan_t**
                             tracer_mut_span_t* span) {
   if (out) *out = nullptr;
   if (!vertex || !out || !span) return null_argument(__func__);
-  // Loans that are never returned must not wrap the handle's count.
-  value_t* value = vertex->refs.load() < INT32_MAX ? allocate(*vertex, len) : nullptr;
+  value_t* value = vertex->can_lend() ? allocate(*vertex, len) : nullptr;
   if (!value) {
     *span = {};
     return refuse(*vertex, len);

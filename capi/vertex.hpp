@@ -26,6 +26,8 @@ struct tracer_vertex {
   /// For messages.
   [[nodiscard]] const char* path_text() noexcept;
 
+  /// Loans that are never returned must not wrap its count.
+  [[nodiscard]] bool can_lend() const noexcept { return refs.load() < INT32_MAX; }
   void retain() noexcept { refs.add(); }
   void release() noexcept {
     if (refs.drop()) destroy();

@@ -101,6 +101,10 @@ status_t directory_t::publish(const member_id_t& id, links::acceptor_t& acceptor
   return cannot_use(path(), os::describe_errno(error));
 }
 
+bool directory_t::has(const member_id_t& id) const noexcept {
+  return faccessat(fd_.get(), id.file(), F_OK, 0) == 0;
+}
+
 void directory_t::remove(const member_id_t& id) noexcept { unlinkat(fd_.get(), id.file(), 0); }
 
 // With the descriptor that is already open, so that it works when none is left.

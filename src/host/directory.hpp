@@ -38,6 +38,7 @@ class directory_t {
   /// Has `acceptor` listen as `id`. The file appears only once it accepts. Fails naming the cause.
   [[nodiscard]] status_t publish(const member_id_t& id, links::acceptor_t& acceptor) noexcept;
   void remove(const member_id_t& id) noexcept;
+  [[nodiscard]] bool has(const member_id_t& id) const noexcept;
 
   /// Returns an errno.
   [[nodiscard]] int for_each(hook_t<const member_id_t&> visit) noexcept;

@@ -85,6 +85,7 @@ void domain_t::on_timer() noexcept {
   for (member_t& member : members_) {
     if (member.answer_by <= context_.loop.round_start()) {
       member.answer_by = os::kNever;
+      settle_break(member, true);
       net::stand_in_t::lose_patience(*member.peer);
       context_.log(level_t::warning, "%s has not answered; is it stopped?",
                    member.peer->mount->text());
@@ -101,12 +102,38 @@ void domain_t::on_timer() noexcept {
 void domain_t::on_found(const member_id_t& id) noexcept {
   if (id.text() == id_.text()) return;
   if (find([&](const member_t& member) { return member.id.text() == id.text(); })) return;
+  expect(id);
+}
+
+domain_t::member_t* domain_t::expect(const member_id_t& id) noexcept {
   member_t* member = add(id);
-  if (!member) return;
+  if (!member) return nullptr;
   member->answer_by = context_.loop.round_start() + context_.handshake_timeout;
-  if (!failed(net::stand_in_t::open(*member->peer))) return;
+  if (!failed(net::stand_in_t::open(*member->peer))) return member;
   forget(*member);
   on_out_of_memory(id);
+  return nullptr;
+}
+
+// Usually it has exited or died. Only dialling it tells, and a stand-in covers for it meanwhile.
+void domain_t::on_broken(member_t& member) noexcept {
+  const member_id_t id = member.id;
+  const net::peer_ref_t broken = member.peer;
+  forget(member);
+  member_t* again = !closing_ && directory_.has(id) ? expect(id) : nullptr;
+  if (!again) {
+    context_.router.settle_break(*broken, nullptr);
+    return;
+  }
+  again->broken = broken;
+  again->has_broken = true;
+  context_.loop.schedule(*this, 0);
+}
+
+void domain_t::settle_break(member_t& member, bool is_alive) noexcept {
+  if (const net::peer_ref_t broken = std::move(member.broken)) {
+    context_.router.settle_break(*broken, is_alive ? member.peer.get() : nullptr);
+  }
 }
 
 void domain_t::dial(member_t& member) noexcept {
@@ -118,7 +145,7 @@ void domain_t::dial(member_t& member) noexcept {
   }
   if (socket) member.link = open_link(std::move(socket), side_t::dialler);
   if (member.link) {
-    member.link->greet(id_);
+    member.link->greet(id_, !member.has_broken);
   } else {
     scan_again_soon();
   }
@@ -150,25 +177,23 @@ void domain_t::on_greeting(member_link_t& link, const member_id_t& id) noexcept 
     }
     member->link = &link;
     if (rival) rival->close("there is another connection to it");
-    if (!link.greet(id_)) return;
+    if (!link.greet(id_, !member->has_broken)) return;
   }
+  settle_break(*member, true);
   if (!link.attach(*member->peer, pool_)) return;
   member->answer_by = os::kNever;
   context_.log(level_t::info, "%s joined", member->peer->mount->text());
 }
 
-// The next scan sweeps a dead member's socket, and dials a live one again.
 void domain_t::on_closed(member_link_t& link, const char* cause) noexcept {
   links_.remove(link);
   member_t* member = find([&](const member_t& known) { return known.link == &link; });
   if (!member) return;
   member->link = nullptr;
-  if (closing_) return;
   if (link.is_attached()) {
-    context_.log(level_t::info, "%s left: %s", member->peer->mount->text(), cause);
-    forget(*member);
-    scan_again_soon();
-  } else {
+    if (!closing_) context_.log(level_t::info, "%s left: %s", member->peer->mount->text(), cause);
+    on_broken(*member);
+  } else if (!closing_) {
     // Someone may be waiting to hear from it, and it may simply have exited.
     context_.loop.schedule(*this,
                            context_.loop.round_start() +
@@ -205,6 +230,7 @@ void domain_t::on_out_of_memory(const member_id_t& id) noexcept {
 }
 
 void domain_t::forget(member_t& member) noexcept {
+  settle_break(member, false);
   context_.router.unmount(*member.peer);
   members_.remove(member);
   mem::destroy(context_.router.source(), &member);

@@ -30,6 +30,8 @@ class domain_t final : public links::endpoint_t, os::watch_t {
     member_id_t id;
     net::peer_ref_t peer;
     member_link_t* link = nullptr;
+    net::peer_ref_t broken;  ///< what it was until its link broke, while it may yet prove dead
+    bool has_broken = false;
     std::int64_t answer_by = os::kNever;
     std::int64_t refusals = 0;
   };
@@ -37,6 +39,9 @@ class domain_t final : public links::endpoint_t, os::watch_t {
   void on_timer() noexcept override;
   void on_round_end() noexcept override;
   void on_found(const member_id_t& id) noexcept;
+  member_t* expect(const member_id_t& id) noexcept;
+  void on_broken(member_t& member) noexcept;
+  void settle_break(member_t& member, bool is_alive) noexcept;
   void on_accepted(os::descriptor_t& socket) noexcept;
   void on_greeting(member_link_t& link, const member_id_t& id) noexcept;
   void on_closed(member_link_t& link, const char* cause) noexcept;

@@ -45,9 +45,12 @@ member_link_t* member_link_t::open(links::context_t& context, os::descriptor_t s
   return link;
 }
 
-bool member_link_t::greet(const member_id_t& self) noexcept {
+bool member_link_t::greet(const member_id_t& self, bool may_share) noexcept {
   os::descriptor_t file;
-  if (side_ == side_t::dialler) {
+  if (!may_share) {
+    region_ = {};
+    why_unshared_ = "its last link broke";
+  } else if (side_ == side_t::dialler) {
     region_ = mapping_t::create("tracer-link", sizeof(links::shm::region_t),
                                 mapping_t::access_t::write, file);
     if (!region_) why_unshared_ = os::describe_errno(errno);

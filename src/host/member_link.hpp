@@ -29,7 +29,7 @@ class member_link_t final : public mem::list_node_t<>, os::watch_t, links::conne
   [[nodiscard]] bool is_attached() const noexcept { return shared_ || stream_; }
 
   /// False, having closed the link, on failure.
-  bool greet(const member_id_t& self) noexcept;
+  bool greet(const member_id_t& self, bool may_share) noexcept;
   /// After both greetings. `pool` may be null.
   bool attach(net::peer_t& peer, const links::shm::pool_t* pool) noexcept;
   void close(const char* cause) noexcept;

@@ -12,6 +12,7 @@ flush_t::~flush_t() {
 
 flush_t::verdict_t flush_t::poll() noexcept {
   verdict_t verdict;
+  const graph::section_t section;  // sending a barrier may let a borrowed value go
   const mem::guard_scope_t lock(router_.guard);
   // A member that has just answered has new feeds, holding what its stand-in had.
   const std::size_t silent = find_silent(verdict);
@@ -22,6 +23,11 @@ flush_t::verdict_t flush_t::poll() noexcept {
     return verdict;
   }
   find_behind(verdict);
+  if (config_t::kHasDomain && verdict.kind == kind_t::done && router_.unsettled()) {
+    verdict.kind = kind_t::behind;
+    verdict.final = false;
+    verdict.who = router_.unsettled();
+  }
   if (verdict.kind == kind_t::done) {
     verdict.failure = router_.take_failure();
     if (failed(verdict.failure.status)) verdict.kind = kind_t::failed;

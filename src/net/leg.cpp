@@ -260,14 +260,18 @@ void leg_t::on_link_down() noexcept {
   if (subscription_ && !subscription_->vertex) {
     subscription_->resumed |= was_live;
     report(status_t::link_down);
-  } else if (subscription_ && unconfirmed_) {
-    // A member went without saying that it had sent everything. The others are still heard.
-    subscription_->resumed = true;
-    peer_->router.note_state(*subscription_, status_t::link_down);
-    peer_->router.note_state(*subscription_, status_t::ok);
+  } else if (unconfirmed_) {
+    report_gap();  // it went without saying that it had sent everything
   }
   forget_progress();
   if (!subscription_ || peer_->state == peer_t::state_t::gone) remove();
+}
+
+void leg_t::report_gap() noexcept {
+  if (!subscription_) return;
+  subscription_->resumed = true;
+  peer_->router.note_state(*subscription_, status_t::link_down);
+  peer_->router.note_state(*subscription_, status_t::ok);
 }
 
 void leg_t::remove() noexcept {

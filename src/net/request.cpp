@@ -33,6 +33,7 @@ request_t::~request_t() {
 }
 
 void request_t::start(peer_t& peer, question_t question) noexcept {
+  const graph::section_t section;
   const mem::guard_scope_t lock(peer.router.guard);
   if (const status_t status = enter(peer, std::move(question)); failed(status)) {
     answer({.status = status});
@@ -43,6 +44,7 @@ status_t request_t::start(peer_t& peer, question_t question, instant_t until,
                           hook_t<> hook) noexcept {
   deadline = until;
   done = hook;
+  const graph::section_t section;
   const mem::guard_scope_t lock(peer.router.guard);
   const status_t status = enter(peer, std::move(question));
   if (failed(status)) return status;

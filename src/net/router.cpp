@@ -165,8 +165,30 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
 }
 
 void router_t::link_down(peer_t& peer) noexcept {
+  if (peer.is_member() && peer.feed_count != 0) {
+    const mem::guard_scope_t lock(guard);
+    peer.is_unsettled = true;
+    unsettled_ = peer.mount;
+    ++unsettled_count_;
+  }
   if (peer.kind == kind_t::dialled) peer.totals.redials.add();
   disconnect(peer, peer.kind == kind_t::dialled ? state_t::down : state_t::gone);
+}
+
+void router_t::settle_break(peer_t& member, peer_t* successor) noexcept {
+  const graph::section_t section;
+  {
+    const mem::guard_scope_t lock(guard);
+    if (std::exchange(member.is_unsettled, false)) {
+      if (--unsettled_count_ == 0) unsettled_ = {};
+      if (successor) note_failure({status_t::link_down, member.mount, 0});
+    }
+    if (successor) {
+      for (leg_t& leg : successor->legs) leg.report_gap();
+    }
+  }
+  announce();
+  run_reports();
 }
 
 void router_t::unmount(peer_t& peer) noexcept { disconnect(peer, state_t::gone); }

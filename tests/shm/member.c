@@ -1,4 +1,5 @@
 /* A member of the domain, in the role that its arguments name. It fails by exiting with 1. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,6 +77,26 @@ static void watch(long frames) {
   }
 }
 
+static _Atomic int downs;
+static void count_down(void* ctx, tracer_status_t state) {
+  (void)ctx;
+  if (state == TRACER_LINK_DOWN) ++downs;
+}
+
+/* It has no descriptor for the first chunk that it is sent, and waits to be told of the gap. */
+static void starve(void) {
+  const tracer_sub_options_t options = {.size = sizeof options, .on_state = count_down};
+  tracer_sub_t* sub;
+  MUST(tracer_subscribe(node, "/camera", &options, NULL, NULL, &sub));
+  MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));
+  while (fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) >= 0) {
+  }
+  say_ready();
+  tracer_sample_t sample = take(sub);
+  require(pattern_number(sample.data) == 2 && is_intact(sample.data, sample.len), "a wrong value");
+  require(sample.flags == TRACER_SAMPLE_RESUMED && downs == 1, "a gap went unreported");
+}
+
 static void mingle(long crowd) {
   char path[32];
   (void)snprintf(path, sizeof path, "/crowd/%d", getpid());
@@ -101,6 +122,7 @@ int main(int argc, char** argv) {
   if (strcmp(role, "flood") == 0 || strcmp(role, "cramped") == 0) flood((unsigned)number);
   if (strcmp(role, "hold") == 0) hold();
   if (strcmp(role, "watch") == 0) watch(number);
+  if (strcmp(role, "starve") == 0) starve();
   if (strcmp(role, "mingle") == 0) mingle(number);
   MUST(tracer_node_close(node));
   _exit(0);

@@ -210,6 +210,18 @@ RULE(without_shared_memory_a_link_stays_on_its_socket_and_says_so) {
   assert_int_equal(seen->damaged, 0);
 }
 
+RULE(a_link_that_breaks_between_live_members_is_reported_at_both_ends) {
+  if (SANITIZED) skip(); /* their runtimes need descriptors of their own */
+  tracer_node_t* node = open_member("camera");
+  tracer_vertex_t* camera = open_vertex(node, "/camera", PATIENCE);
+  const member_t starved = ready(launch("starve", 0));
+  OK(tracer_wait_subscribers(camera, 1, PATIENCE));
+  OK(loan_pattern(camera, 8 * KIB, 1));
+  REFUSED(TRACER_LINK_DOWN, "may not have arrived", tracer_flush(node, PATIENCE));
+  OK(loan_pattern(camera, 8 * KIB, 2));
+  assert_int_equal(status_of(starved), 0);
+}
+
 RULE(a_crowd_all_hear_each_other_and_idle_in_little_memory) {
   enum { CROWD = 50, MOST_KIB = 10 * 1024 };
   if (SANITIZED) skip();
@@ -233,4 +245,5 @@ RUN(TEST(a_value_from_a_killed_publisher_stays_readable),
     TEST(four_processes_read_each_frame_where_it_was_written),
     TEST(namespaces_and_a_tiny_dev_shm_make_no_difference), TEST(another_user_cannot_join),
     TEST(without_shared_memory_a_link_stays_on_its_socket_and_says_so),
+    TEST(a_link_that_breaks_between_live_members_is_reported_at_both_ends),
     TEST(a_crowd_all_hear_each_other_and_idle_in_little_memory))

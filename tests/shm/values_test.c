@@ -184,6 +184,35 @@ RULE(values_of_every_size_and_origin_keep_their_order) {
   OK(finish(thread));
 }
 
+typedef struct {
+  tracer_vertex_t* vertex;
+  counter_t calls;
+} echo_t;
+
+static void publish_from_hook(void* ctx) {
+  echo_t* echo = ctx;
+  tracer_publish(echo->vertex, "echo", 4);
+  ++echo->calls;
+}
+
+RULE(a_hook_may_publish_on_the_link_that_let_its_value_go) {
+  enum { VALUES = 300, SIZE = 600 * KIB };
+  wire();
+  tracer_sub_t* sub = pull("/out", TRACER_SUB_LATEST, 0);
+  tracer_vertex_t* vertex = publisher("/out/borrowed", PATIENCE);
+  echo_t* echo = NEW(echo_t);
+  echo->vertex = publisher("/out/echo", 0);
+  const void* bytes = scratch(SIZE);
+  for (int number = 0; number < VALUES; ++number) {
+    OK(tracer_publish_borrowed(vertex, bytes, number % 50 ? 8 * KIB : SIZE, publish_from_hook,
+                               echo));
+  }
+  OK(tracer_publish(vertex, "", 0));
+  tracer_unsubscribe(disown(sub));
+  OK(tracer_flush(rig.source, PATIENCE));
+  EVENTUALLY(echo->calls == VALUES);
+}
+
 RULE(a_forked_child_keeps_the_values_that_it_inherits) {
   wire();
   tracer_vertex_t* vertex = publisher("/frame", PATIENCE);
@@ -224,4 +253,6 @@ RUN(TEST(a_loan_reaches_a_later_subscriber_where_it_was_written),
     TEST(a_hoarder_gets_copies_past_its_limit_and_costs_others_nothing),
     ON(an_idle_pool_goes_back_at_both_ends, DOMAIN),
     ON(values_of_every_size_and_origin_keep_their_order, DOMAIN),
+    ON(a_hook_may_publish_on_the_link_that_let_its_value_go, DOMAIN),
+    ON(a_hook_may_publish_on_the_link_that_let_its_value_go, WRITES),
     ON(a_forked_child_keeps_the_values_that_it_inherits, DOMAIN))

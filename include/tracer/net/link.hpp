@@ -24,7 +24,7 @@ struct frame_t {
 };
 
 /// The sending side of one connection, as a driver provides it. Every call is made with its peer's
-/// guard held, and none may wait.
+/// guard held, and none may wait. `send` may let earlier values go, so it also needs a section.
 class link_t {
  public:
   link_t(const link_t&) = delete;

@@ -148,6 +148,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   mem::list_t<request_t> requests;
   instant_t next_request_deadline = kNever;
   std::size_t unanswered_legs = 0;
+  bool is_unsettled = false;
   std::uint32_t connection = 0;  ///< which of the node's connections it last had; 0 for none
   wire::writer_t fault;
 

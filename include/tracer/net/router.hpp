@@ -102,6 +102,10 @@ class router_t {
   /// The link broke, or could not be made. Only a dialled peer stays mounted.
   void link_down(peer_t& peer) noexcept;
   void unmount(peer_t& peer) noexcept;
+  /// Must follow `link_down` for a member, once it is known whether that lives on. If so, it is
+  /// mounted again as `successor`, and both ends' applications hear that values may be missing.
+  /// Flushes wait for this, since nothing is owed to the dead.
+  void settle_break(peer_t& member, peer_t* successor) noexcept;
   void service(instant_t now) noexcept;
   /// Keeps, for reports, why a link is down.
   void note_fault(peer_t& peer, std::string_view cause) noexcept;
@@ -131,6 +135,8 @@ class router_t {
   void note_answer(request_t& request) noexcept;
   void note_state(subscription_t& subscription, status_t state) noexcept;
 
+  /// The mount of a member that subscribed here and whose break is not settled, if there is one.
+  [[nodiscard]] const graph::origin_ref_t& unsettled() const noexcept { return unsettled_; }
   void note_failure(failure_t failure) noexcept;
   [[nodiscard]] failure_t take_failure() noexcept { return std::exchange(failure_, {}); }
   [[nodiscard]] const mem::list_t<peer_t>& peers() const noexcept { return peers_; }
@@ -179,6 +185,8 @@ class router_t {
   std::uint32_t last_id_ = 0;
   std::uint32_t last_connection_ = 0;
   failure_t failure_;
+  graph::origin_ref_t unsettled_;
+  std::size_t unsettled_count_ = 0;
 
   mem::list_t<request_t> answered_;
   mem::vector_t<report_t> reports_;

@@ -59,6 +59,8 @@ class leg_t final : public graph::retirable_t,
   /// The subscription has ended. Needs a section, as the next one does.
   void cancel() noexcept;
   void on_link_down() noexcept;
+  /// Some of a member's values may be missing. The other members are still heard.
+  void report_gap() noexcept;
 
   /// Does what is due, and returns when to come back.
   [[nodiscard]] instant_t service(instant_t now, bool& wants_room) noexcept;

@@ -35,7 +35,7 @@ std::size_t receiver_t::drain(net::ingress_t& ingress, std::size_t most) noexcep
       on_record(ingress, record, bytes);
     }
   }
-  if (ring_.release()) session_.wake_peer();
+  if (ring_.release() && !session_.wake_peer()) fault_ = net::kOutOfMemory;
   return count;
 }
 
@@ -115,7 +115,10 @@ mem::ref_t<graph::value_t> receiver_t::borrow(bytes_t bytes) noexcept {
   std::memcpy(&loan, bytes.data(), sizeof loan);
   // Or the compiler might read a field from the ring again, after it has been checked.
   asm volatile("" : "+m"(loan));
-  while (loan.chunk >= borrower_.chunks_received() && read_socket()) {
+  // Its descriptor is on the socket already, behind no more than a socket holds.
+  constexpr int kMostReads = 8192;
+  for (int reads = 0;
+       reads < kMostReads && loan.chunk >= borrower_.chunks_received() && read_socket(); ++reads) {
   }
   if (fault_) return {};
   auto payload = borrower_.borrow(loan);
