@@ -36,6 +36,7 @@ libtracer = shared_library('tracer',
   'linux/open_node.cpp',
   include_directories: 'linux',
   cpp_args: core_args + target_args + capi_version + cuda_args,
+  cpp_pch: core_pch,
   dependencies: host_dep,
   gnu_symbol_visibility: 'inlineshidden',
   # Threads keep its caches and exit hooks, so it must never be unloaded.

@@ -1,4 +1,5 @@
 subdir('traits')
+core_pch = meson.current_source_dir() / 'pch' / 'core.hpp'
 
 core_sources = []
 subdir('graph')
@@ -16,7 +17,7 @@ core_includes = [include_directories('../include'), target_includes]
 core = static_library('tracer-core', core_sources + target_sources,
   include_directories: core_includes,
   cpp_args: core_args + target_args + trait_args,
-  cpp_pch: on_linux ? [] : core_pch,
+  cpp_pch: core_pch,
   dependencies: target_deps,
   gnu_symbol_visibility: 'hidden')
 core_dep = declare_dependency(link_with: core,
@@ -33,6 +34,7 @@ if not core_only
   subdir('host')
   host = static_library('tracer-host', host_sources,
     cpp_args: core_args + target_args + host_args,
+    cpp_pch: core_pch,
     dependencies: [core_dep, host_deps],
     gnu_symbol_visibility: 'hidden')
   host_dep = declare_dependency(link_with: host, dependencies: core_dep)

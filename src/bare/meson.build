@@ -5,4 +5,3 @@ target_args = ['-fno-threadsafe-statics', '-Wno-psabi']
 target_deps = [declare_dependency(link_with: static_library('tracer-atomics', 'atomics.cpp',
   include_directories: target_includes,
   cpp_args: core_args + ['-fno-lto']))]
-core_pch = meson.current_source_dir() / 'pch' / 'core.hpp'

@@ -56,6 +56,7 @@ void feed_t::emit(const entry_t& entry) noexcept {
   credit_ -= charge;
   position_.charge += charge;
   ++sent_;
+  const std::uint8_t loans = peer_.link->loans();
   if (entry.origin == usual_origin_.get() && (entry.lost | entry.flags) == 0 &&
       !backlog_.has_unreported()) [[likely]] {
     bytes_t note;
@@ -70,6 +71,11 @@ void feed_t::emit(const entry_t& entry) noexcept {
     peer_.link->send(frame);
   } else {
     emit_with_more(entry_t(entry));  // a copy, so that the usual case need not build one
+  }
+  if (config_t::kHasDomain && peer_.link->loans() != loans && !leased_) [[unlikely]] {
+    const std::uint32_t rebate = rebate_on_loan(charge, terms_.credit);
+    credit_ += rebate;
+    position_.charge -= rebate;
   }
 }
 

@@ -48,6 +48,9 @@ void leg_t::deliver(subscription_t& subscription, const wire::fwd_t& frame,
   } else {
     return;
   }
+  if (block && block->is_linked()) [[unlikely]] {
+    received_.charge -= rebate_on_loan(charge_of(frame.argument.header.length), window_);
+  }
   unconfirmed_ = true;
   const std::size_t before = values_received.get();
   hand_over(subscription, frame.argument, block, traits);

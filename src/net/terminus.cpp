@@ -56,7 +56,8 @@ void terminus_t::serve() noexcept {
   }
   if (!answer) return;
   const bool writes_value = is_write() && !request_.field;
-  if (writes_value ? failed(answer->status) : answer->status == status_t::denied && !is_ping(request_.op, field->levels())) {
+  if (writes_value ? failed(answer->status)
+                   : answer->status == status_t::denied && !is_ping(request_.op, field->levels())) {
     router_.note_refusal(peer_, request_, answer->status, why_);
   }
   if (writes_value) answer = inbound_.conclude(request_, answer->status);

@@ -141,7 +141,8 @@ RULE(many_subscriptions_lose_nothing_behind_a_link_that_stalls) {
 }
 
 static void note_bytes(void* bytes, const tracer_record_t* record) {
-  if (strcmp(record->path, "/far") == 0) *(uint64_t*)bytes = record->bytes_sent + record->bytes_received;
+  if (strcmp(record->path, "/far") == 0)
+    *(uint64_t*)bytes = record->bytes_sent + record->bytes_received;
 }
 
 static uint64_t bytes_at_near(void) {

@@ -96,7 +96,9 @@ TEST(it_names_a_stopped_client_of_a_hub_before_anything_queues) {
   job_t* well = subscribe("-c %s /x", url);
   expect_ok(run("tracer-pub -c %s /x 1", url));
   job_t* ls = expect_ok(run("tracer-ls -c %s", url));
-  expect_line(ls, "^! /net/listen1/p0 \\(.*:[0-9]+\\) does not answer: it is stopped or stuck; it subscribes to /x$");
+  expect_line(ls,
+              "^! /net/listen1/p0 \\(.*:[0-9]+\\) does not answer: it is stopped or stuck; it "
+              "subscribes to /x$");
   expect_line(ls, "^/x +live +1 .* /net/listen1/p1 ");
   assert_string_equal(expect_ok(signalled(well, SIGTERM))->err.text, "ready\n");
 }
@@ -106,7 +108,8 @@ TEST(it_names_a_client_that_runs_and_does_not_read) {
   subscribe("-c " AT " /x > >(sleep 1000)");
   start("yes $(printf %%010000d 1) | tracer-pub -c " AT " /x");
   expect_line(run_until("not keeping up", "tracer-ls"),
-              "^! /net/local/tracer-node-[0-9]+/net/listen1/p0 subscribes to /x and is not keeping up.*: [0-9]+ values? .* queued$");
+              "^! /net/local/tracer-node-[0-9]+/net/listen1/p0 subscribes to /x and is not keeping "
+              "up.*: [0-9]+ values? .* queued$");
 }
 
 TEST(it_lists_what_an_acl_shows_and_a_plain_node_holds) {
@@ -117,7 +120,8 @@ TEST(it_lists_what_an_acl_shows_and_a_plain_node_holds) {
 
   start("exec python3 $PLAIN_NODE plain");
   job_t* ls = expect_ok(run("tracer-ls -W 100 -c unix://$PWD/plain /arm"));
-  expect_line(ls, "^PATH +OWNER +VALUE\n/arm/joint .* up\n/arm/joint/angle .* 90\n/arm/torque .* 7$");
+  expect_line(ls,
+              "^PATH +OWNER +VALUE\n/arm/joint .* up\n/arm/joint/angle .* 90\n/arm/torque .* 7$");
   expect_error(run("tracer-ls -c unix://$PWD/plain"), 1, "plain v1 node");
 }
 

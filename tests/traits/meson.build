@@ -13,6 +13,7 @@ foreach name, traits : {
     suite, graph_sources, '../../src/mem/sub_pool.cpp',
     cpp_args: target_args + ['-fno-rtti',
       '-DTRACER_SLOT=' + traits[0], '-DTRACER_RECLAIM=' + traits[1], '-DTRACER_GUARD=' + traits[2]],
+    cpp_pch: meson.project_source_root() / 'src/pch/graph.hpp',
     include_directories: core_includes,
     link_with: core,
     dependencies: [target_deps, test_support], override_options: test_options)}

@@ -30,7 +30,8 @@ std::uint64_t parse_size(std::string_view text) {
     for (const unit_t& unit : units) {
       if (error != std::errc() || !same_word(trim({rest, text.end()}), unit.name)) continue;
       const double bytes = number * unit.bytes;
-      const bool splits_a_byte = unit.bytes == 1 && std::string_view(text.begin(), rest).contains('.');
+      const bool splits_a_byte =
+          unit.bytes == 1 && std::string_view(text.begin(), rest).contains('.');
       if (bytes >= 1 && bytes <= 0x1p60 && !splits_a_byte) return std::llround(bytes);
     }
   }

@@ -19,7 +19,9 @@ class lines_t {
   }
   void number(std::string_view name, std::uint64_t value) { member(name) += std::to_string(value); }
   /// The caller appends the value.
-  std::string& member(std::string_view name) { return out_.append(",\"").append(name).append("\":"); }
+  std::string& member(std::string_view name) {
+    return out_.append(",\"").append(name).append("\":");
+  }
 
   std::string take() { return std::move(out_); }
 
@@ -100,7 +102,8 @@ void add_link(lines_t& json, const link_t& link) {
 
 }  // namespace
 
-std::string as_json(const survey_t& survey, const std::vector<problem_t>& problems, const view_t& view) {
+std::string as_json(const survey_t& survey, const std::vector<problem_t>& problems,
+                    const view_t& view) {
   lines_t json;
   if (view.links) {
     for (const link_t& link : survey.links) {
@@ -108,9 +111,11 @@ std::string as_json(const survey_t& survey, const std::vector<problem_t>& proble
     }
   } else {
     for (std::size_t at = 0; at < survey.vertices.size(); ++at) {
-      if (is_listed(survey.vertices, at)) add_vertex(json, survey.vertices[at], survey.has_counts, view);
+      if (is_listed(survey.vertices, at))
+        add_vertex(json, survey.vertices[at], survey.has_counts, view);
     }
-    for (const subscription_t& subscription : survey.subscriptions) add_subscription(json, subscription);
+    for (const subscription_t& subscription : survey.subscriptions)
+      add_subscription(json, subscription);
   }
   for (const problem_t& problem : problems) {
     json.begin("problem");

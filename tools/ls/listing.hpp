@@ -24,8 +24,10 @@ struct view_t {
   std::size_t lines = SIZE_MAX;  // to fit in
 };
 
-std::string as_text(const survey_t& survey, const std::vector<problem_t>& problems, const view_t& view);
-std::string as_json(const survey_t& survey, const std::vector<problem_t>& problems, const view_t& view);
+std::string as_text(const survey_t& survey, const std::vector<problem_t>& problems,
+                    const view_t& view);
+std::string as_json(const survey_t& survey, const std::vector<problem_t>& problems,
+                    const view_t& view);
 
 /// The start of the vertex's value, without a character that was cut in two, if it is UTF-8.
 std::optional<std::string_view> text_of(const vertex_t& vertex);

@@ -70,7 +70,7 @@ struct survey_t {
   std::vector<link_t> links;       // all of them, whatever the path
   std::vector<subscription_t> subscriptions;
   std::vector<absentee_t> absentees;
-  instant_t counted_at;  // the vertices
+  instant_t counted_at;    // the vertices
   bool has_counts = true;  // a plain v1 node keeps none
   bool has_all_values = true;
 };

@@ -39,7 +39,8 @@ fit_t fit(std::string_view text, std::size_t most) {
 }
 
 void append_toned(std::string& out, const screen_t& screen, tone_t tone, std::string_view text) {
-  constexpr std::array<std::string_view, 5> kCodes{"", "\x1b[2m", "\x1b[1m", "\x1b[32m", "\x1b[31m"};
+  constexpr std::array<std::string_view, 5> kCodes{"", "\x1b[2m", "\x1b[1m", "\x1b[32m",
+                                                   "\x1b[31m"};
   const bool is_toned = screen.has_colour && tone != tone_t::plain && !text.empty();
   if (is_toned) out += kCodes[static_cast<std::size_t>(tone)];
   out += text;
@@ -55,7 +56,8 @@ void append_line(std::string& out, const screen_t& screen, tone_t tone, std::str
   out += '\n';
 }
 
-table_t::table_t(std::initializer_list<column_t> columns) : columns_(columns), widths_(columns.size()) {
+table_t::table_t(std::initializer_list<column_t> columns)
+    : columns_(columns), widths_(columns.size()) {
   for (const column_t& column : columns) add(column.title, tone_t::strong);
 }
 
@@ -85,14 +87,17 @@ void table_t::append_to(std::string& out, const screen_t& screen, std::size_t mo
     const std::size_t start = at == 0 ? 0 : cells_[at - 1].end;
     const std::string_view text(texts_.data() + start, cell.end - start);
     if (columns_[column].is_shown) {
-      const std::size_t slack = widths_[column] - std::min<std::size_t>(cell.width, widths_[column]);
+      const std::size_t slack =
+          widths_[column] - std::min<std::size_t>(cell.width, widths_[column]);
       if (columns_[column].is_number) padding += slack;
       if (!text.empty()) {
         out.append(padding, ' ');
         used += std::exchange(padding, 0);
-        const std::size_t room = std::max(screen.columns - std::min(used, screen.columns), kNarrowestEnd);
+        const std::size_t room =
+            std::max(screen.columns - std::min(used, screen.columns), kNarrowestEnd);
         const bool is_cut = is_last && cell.width > room;
-        append_toned(out, screen, cell.tone, is_cut ? text.substr(0, fit(text, room - 1).bytes) : text);
+        append_toned(out, screen, cell.tone,
+                     is_cut ? text.substr(0, fit(text, room - 1).bytes) : text);
         if (is_cut) out += "…";
         used += cell.width;
       }
@@ -103,7 +108,8 @@ void table_t::append_to(std::string& out, const screen_t& screen, std::size_t mo
     used = padding = 0;
   }
   if (shown < rows()) {
-    append_line(out, screen, tone_t::faint, std::to_string(rows() - shown).append(" more; name a PATH to see fewer"));
+    append_line(out, screen, tone_t::faint,
+                std::to_string(rows() - shown).append(" more; name a PATH to see fewer"));
   }
 }
 

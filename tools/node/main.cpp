@@ -31,7 +31,8 @@ exit_t serve(const config_t& config, bool verbose) {
   server.open_links();
   if (config.mqtt) bridge.emplace(server.get(), config, *config.mqtt);
   try {
-    server.open_listeners(web_t::serve, &web.emplace(server.get(), config, bridge ? &*bridge : nullptr));
+    server.open_listeners(web_t::serve,
+                          &web.emplace(server.get(), config, bridge ? &*bridge : nullptr));
     if (bridge) bridge->run();
   } catch (...) {
     if (bridge) bridge->stop_taking();
@@ -41,7 +42,8 @@ exit_t serve(const config_t& config, bool verbose) {
   server.close();
   const std::uint64_t unsent = bridge ? bridge->counts().backlog : 0;
   if (unsent == 0) return exit_t::done;
-  throw failure_t(exit_t::lost, fmt::format("stopped with {} values not sent to the broker", unsent));
+  throw failure_t(exit_t::lost,
+                  fmt::format("stopped with {} values not sent to the broker", unsent));
 }
 
 exit_t run(int argc, char** argv) {

@@ -10,7 +10,8 @@ namespace {
 constexpr const char* kNotes =
     "Options that add something may be repeated, and add to the file's. A listener alone is a hub\n"
     "for every path, and --web alone is a gateway. A URL with no host is on loopback.\n"
-    "Exit status: 0 stopped by a signal, 1 failure, 2 bad settings, 3 values were left undelivered.";
+    "Exit status: 0 stopped by a signal, 1 failure, 2 bad settings, 3 values were left "
+    "undelivered.";
 
 constexpr const char* kExamples = R"(  tracer-node --web
   tracer-node --listen tcp://:7470 --hub /fleet
@@ -61,8 +62,10 @@ void add_bridge_options(command_line_t& line, config_t& config) {
     route.set_topic(take_until(text, '='));
     if (!text.empty()) route.path = checked_path(std::string(text));
   };
-  line.add_text("--mqtt", "URL", take_broker, "Bridge to the broker at mqtt://host or mqtts://host");
-  line.add_text("--mqtt-out", "PATH[=TOPIC]", take_out, "Send this subtree to the broker").repeatable();
+  line.add_text("--mqtt", "URL", take_broker,
+                "Bridge to the broker at mqtt://host or mqtts://host");
+  line.add_text("--mqtt-out", "PATH[=TOPIC]", take_out, "Send this subtree to the broker")
+      .repeatable();
   line.add_text("--mqtt-in", "TOPIC[=PATH]", take_in, "Publish these topics here").repeatable();
 }
 
@@ -83,7 +86,9 @@ options_t parse_options(int argc, char** argv) {
     config.web = {"--web", url.empty() ? url : checked_url(url), ""};
   };
   const auto take_hub = [&](text_t path) { config.hubs.push_back({"--hub", checked_path(path)}); };
-  const auto take_grant = [&](text_t text) { config.rules.push_back(parse_rule("--grant", text, 0)); };
+  const auto take_grant = [&](text_t text) {
+    config.rules.push_back(parse_rule("--grant", text, 0));
+  };
   const auto take_deny = [&](text_t text) {
     config.rules.insert(config.rules.begin(), parse_rule("--deny", text, TRACER_ACL_DENY));
   };
@@ -91,19 +96,23 @@ options_t parse_options(int argc, char** argv) {
   const auto take_domain = [&](text_t name) { config.domain = checked_name(name); };
 
   // Options take effect in this order, whatever theirs on the command line.
-  command_line_t line("tracer-node", "Runs a hub, a gateway, the web console or an MQTT bridge.", "",
-                      kExamples, kNotes);
+  command_line_t line("tracer-node", "Runs a hub, a gateway, the web console or an MQTT bridge.",
+                      "", kExamples, kNotes);
   line.add_text("-f,--config", "FILE", take_file, "Read settings from this TOML file");
   const option_t check = line.add_flag("--check", "Print the settings as understood, and exit");
   line.add_text("--listen", "URL", take_listener, "Serve peers at URL").repeatable();
-  line.add_text("-c,--connect", "PATH=URL", take_link, "Mount the node at URL at PATH").repeatable();
+  line.add_text("-c,--connect", "PATH=URL", take_link, "Mount the node at URL at PATH")
+      .repeatable();
   line.add_text("--web", "URL", take_web, "Serve the console and /metrics; ws://:7480 by default")
       .value_optional();
   const option_t gateway = line.add_flag("--gateway", "Let peers reach this machine's domain");
-  line.add_text("--hub", "PATH", take_hub, "Let writers create vertices at or below PATH").repeatable();
+  line.add_text("--hub", "PATH", take_hub, "Let writers create vertices at or below PATH")
+      .repeatable();
   line.add_count("--max-vertices", max_vertices, 1, "Writers create none past this many; 1048576");
-  line.add_text("--grant", "RULE", take_grant, "Add to an ACL: PATH:SUBJECT:read,write").repeatable();
-  line.add_text("--deny", "RULE", take_deny, "The same, to forbid; it overrides --grant").repeatable();
+  line.add_text("--grant", "RULE", take_grant, "Add to an ACL: PATH:SUBJECT:read,write")
+      .repeatable();
+  line.add_text("--deny", "RULE", take_deny, "The same, to forbid; it overrides --grant")
+      .repeatable();
   add_bridge_options(line, config);
   line.add_text("--name", "NAME", take_name, "This node's name in the domain");
   line.add_text("--domain", "NAME", take_domain, "The domain to join");

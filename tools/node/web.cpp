@@ -75,7 +75,8 @@ void add_links(page_t& page, const mounts_t& mounts) {
   }
   for (const link_metric_t& metric : kLinkMetrics) {
     page.family(std::string("link_") + metric.name, metric.help);
-    for (const auto& [path, mount] : mounts) page.sample("mount", path, mount.totals.*metric.member);
+    for (const auto& [path, mount] : mounts)
+      page.sample("mount", path, mount.totals.*metric.member);
   }
 }
 
@@ -125,7 +126,8 @@ std::string web_t::metrics() {
       return;
     } else if (const auto own = mounts.find(path); own != mounts.end()) {
       own->second.totals = record;
-    } else if (const auto above = mounts.find(path.substr(0, path.rfind('/'))); above != mounts.end()) {
+    } else if (const auto above = mounts.find(path.substr(0, path.rfind('/')));
+               above != mounts.end()) {
       ++above->second.peers;
     }
   };
@@ -148,7 +150,8 @@ std::string web_t::metrics() {
 void web_t::serve(void* self, const tracer_http_request_t* request,
                   tracer_http_response_t* response) noexcept {
   const auto respond = [&](int code, std::string_view body) {
-    tracer_http_respond(response, code, "text/plain; version=0.0.4; charset=utf-8", body.data(), body.size());
+    tracer_http_respond(response, code, "text/plain; version=0.0.4; charset=utf-8", body.data(),
+                        body.size());
   };
   if (std::string_view(request->path) != "/metrics") {
     serve_console(*request, response);

@@ -101,7 +101,8 @@ class receiver_t {
       if (options_.count || options_.get) throw interrupted_t();
     } else if (stop == stop_t::deadline) {
       if (received_ == 0) {
-        throw failure_t(exit_t::timed_out, "timed out with no value at " + paths + "; tracer-ls lists what there is");
+        throw failure_t(exit_t::timed_out,
+                        "timed out with no value at " + paths + "; tracer-ls lists what there is");
       }
       if (options_.count) {
         throw failure_t(exit_t::timed_out,

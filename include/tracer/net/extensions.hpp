@@ -163,6 +163,14 @@ inline constexpr std::uint32_t kRoutedWindow = std::uint32_t{1} << 20;
 inline constexpr std::uint32_t kLossyWindow = std::uint32_t{16} << 10;
 inline constexpr std::uint32_t kLatestWindow = std::uint32_t{16} << 10;
 
+/// What a direct subscription is spared of the `charge` of a value that its link lends. The lender
+/// bounds that memory itself, and otherwise each large value would cost a grant.
+constexpr std::uint32_t rebate_on_loan(std::uint32_t charge, std::uint32_t window) noexcept {
+  constexpr std::uint32_t kMostCharged = kDeliveryWindow / 256;
+  const bool applies = config_t::kHasDomain && charge > kMostCharged && window == kDeliveryWindow;
+  return applies ? charge - kMostCharged : 0;
+}
+
 /// Far enough to spread a frame's head thin, and not so far that reading it takes a block.
 inline constexpr std::size_t kRunBytes = std::size_t{4} << 10;
 /// Far more than any real route, and little enough that every node on it can keep one.

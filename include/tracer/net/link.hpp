@@ -46,11 +46,16 @@ class link_t {
   /// `peer_t::pump`.
   [[nodiscard]] bool is_congested() const noexcept { return congested_; }
 
+  /// Counts, and wraps, each time `send` lends a payload where it is, for `ingress_t` to take
+  /// apart.
+  [[nodiscard]] std::uint8_t loans() const noexcept { return loans_; }
+
  protected:
   link_t() = default;
   ~link_t() = default;
 
   bool congested_ = false;
+  std::uint8_t loans_ = 0;
 };
 
 }  // namespace tr::net

@@ -91,6 +91,7 @@ inline bool sender_t::put(const net::frame_t& frame) noexcept {
   std::memcpy(to, &*loan, sizeof *loan);
   if (in_run) open_run_ = frame.run;
   commit(in_run ? kind_t::value_on_loan : kind_t::loan, size, lead.size());
+  ++loans_;
   lender_.hold(*frame.value, loan->ticket);
   tidy_later();
   return true;

@@ -125,8 +125,10 @@ local_end_t::target_t local_end_t::open_target(const char* topic) {
     if (!path) continue;
     // As with subscriptions, a route does not descend into a mount below its path.
     const link_t* mount = mount_above(*path);
-    if (mount != mount_above(route.path)) throw bad_data_t(*path + " is under the mount " + mount->mount);
-    if (targets_.size() >= max_targets_) throw bad_data_t("the bridge has max_vertices topics already");
+    if (mount != mount_above(route.path))
+      throw bad_data_t(*path + " is under the mount " + mount->mount);
+    if (targets_.size() >= max_targets_)
+      throw bad_data_t("the bridge has max_vertices topics already");
     tracer_vertex_t* vertex = nullptr;
     if (tracer_vertex_open(node_, path->c_str(), nullptr, &vertex) < 0) {
       throw bad_data_t(tracer_last_error());
@@ -149,10 +151,12 @@ void local_end_t::publish(const char* topic, std::string_view payload) {
   if (target.echoes != 0) echoes_.expect(target.path, payload, target.echoes);
   has_remote_writes_ |= target.is_remote;
   // It never waits: a subscriber that is behind is told what it lost, and a broker would not tell.
-  const tracer_status_t status = tracer_publish(target.vertex.get(), payload.data(), payload.size());
+  const tracer_status_t status =
+      tracer_publish(target.vertex.get(), payload.data(), payload.size());
   if (status == TRACER_OK || (status == TRACER_LAGGED && !target.is_remote)) return;
   for (std::size_t each = 0; each < target.echoes; ++each) echoes_.claim(target.path, payload);
-  throw bad_data_t(status < 0 ? tracer_last_error() : "the backlog for " + target.path + " is full");
+  throw bad_data_t(status < 0 ? tracer_last_error()
+                              : "the backlog for " + target.path + " is full");
 }
 
 void local_end_t::check_remote_writes() {

@@ -25,7 +25,8 @@ using vertex_ptr_t = std::unique_ptr<tracer_vertex_t, decltype(&tracer_vertex_cl
 /// that publishers are not held up while the broker is being dialled.
 class local_end_t {
  public:
-  local_end_t(tracer_node_t* node, const config_t& config, const settings_t& settings, outbox_t& outbox);
+  local_end_t(tracer_node_t* node, const config_t& config, const settings_t& settings,
+              outbox_t& outbox);
   local_end_t(const local_end_t&) = delete;
   local_end_t& operator=(const local_end_t&) = delete;
   ~local_end_t();

@@ -83,7 +83,8 @@ void settings_t::set_url(std::string_view text, std::string_view folder) {
     throw bad_data_t(excerpt(parts.address) + " is not mqtt://host[:port] or mqtts://host[:port]");
   }
   if (host.empty()) host = "localhost";
-  url = fmt::format("mqtt{}://{}:{}", tls ? "s" : "", host.contains(':') ? '[' + host + ']' : host, port);
+  url = fmt::format("mqtt{}://{}:{}", tls ? "s" : "", host.contains(':') ? '[' + host + ']' : host,
+                    port);
   for (const auto& [name, value] : parts.options) set(name, value, folder);
 }
 
@@ -117,7 +118,8 @@ void settings_t::set(std::string_view name, const std::string& value, std::strin
 
 void settings_t::check() const {
   if (in.empty() && out.empty()) {
-    refuse_at(where, "say what is to cross, with --mqtt-out, --mqtt-in, [[mqtt.out]] or [[mqtt.in]]");
+    refuse_at(where,
+              "say what is to cross, with --mqtt-out, --mqtt-in, [[mqtt.out]] or [[mqtt.in]]");
   }
   if (!tls && !(ca + cert + key).empty()) refuse_at(where, "ca, cert and key need mqtts://");
   if (cert.empty() && !key.empty()) refuse_at(where, "key needs cert");
@@ -139,8 +141,8 @@ std::vector<std::string> settings_t::describe() const {
   add("key ", key);
   add("client_id ", client_id);
   for (const out_route_t& route : out) {
-    add("out ", fmt::format("{} to {}{}#{}", route.path, route.topic, route.topic.empty() ? "" : "/",
-                            route.retain ? ", retained" : ""));
+    add("out ", fmt::format("{} to {}{}#{}", route.path, route.topic,
+                            route.topic.empty() ? "" : "/", route.retain ? ", retained" : ""));
   }
   for (const in_route_t& route : in) add("in ", route.filter + " to " + route.path);
   return lines;
