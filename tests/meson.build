@@ -13,7 +13,9 @@ subdir('conformance')
 subdir('links')
 subdir('graph')
 if get_option('tools').allowed()
-  subdir('bench')
+  if get_option('bench').allowed()
+    subdir('bench')
+  endif
   subdir('tools')
 endif
 subdir('capi')

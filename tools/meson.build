@@ -3,24 +3,26 @@ cli11 = dependency('CLI11', required: wanted, disabler: true, include_type: 'sys
 json = dependency('nlohmann_json', required: wanted, disabler: true, include_type: 'system')
 fmt = dependency('fmt', required: wanted, disabler: true, include_type: 'system')
 
+# Under a sanitizer their speed is of no interest, and optimising them is half of the build.
+sanitized = get_option('b_sanitize') != 'none'
+tool_args = sanitized ? ['-O0'] : []
+built_in_fmt = declare_dependency(compile_args: '-DFMT_HEADER_ONLY',
+  dependencies: fmt.partial_dependency(compile_args: true, includes: true))
 tool_base_dep = declare_dependency(
-  compile_args: ['-DFMT_HEADER_ONLY', '-ffunction-sections'],
+  compile_args: tool_args + ['-ffunction-sections'],
   include_directories: include_directories('.'),
-  dependencies: [
-    tracer_dep, cli11, json, dependency('threads'),
-    fmt.partial_dependency(compile_args: true, includes: true),
-  ])
+  dependencies: [tracer_dep, cli11, json, dependency('threads'), sanitized ? fmt : built_in_fmt])
 
 subdir('common')
 
 # Loading libfmt and libstdc++ would take a third of a one-shot publish, so both are built in.
 tool_dep = declare_dependency(
   link_with: tool_common, dependencies: tool_base_dep,
-  link_args: cpp.get_supported_link_arguments(
+  link_args: sanitized ? [] : cpp.get_supported_link_arguments(
     '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'))
 # The other tools can spare the time, and compile faster against the shared libraries.
 shared_tool_dep = declare_dependency(
-  compile_args: cpp23, link_with: tool_common, include_directories: include_directories('.'),
+  compile_args: cpp23 + tool_args, link_with: tool_common, include_directories: include_directories('.'),
   dependencies: [tracer_dep, fmt, dependency('threads')])
 
 subdir('pub')
@@ -28,7 +30,9 @@ subdir('sub')
 subdir('ls')
 subdir('console')
 subdir('node')
-subdir('bench')
+if get_option('bench').allowed()
+  subdir('bench')
+endif
 
 tracer_pub = executable('tracer-pub', pub_sources,
   cpp_args: cpp23, dependencies: tool_dep, install: true)

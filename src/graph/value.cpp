@@ -56,9 +56,7 @@ const value_t* value_t::borrow(mem::block_source_t& source, wire::header_t heade
   return value;
 }
 
-hook_t<> value_t::owner() const noexcept {
-  return is_linked() ? link_t::of(*this).returned() : hook_t<>();
-}
+hook_t<> value_t::link_owner() const noexcept { return link_t::of(*this).returned(); }
 
 void value_t::unlink() const noexcept {
   const section_t section;

@@ -51,6 +51,12 @@ class endpoint_t : public mem::list_node_t<> {
  protected:
   endpoint_t() = default;
   ~endpoint_t() = default;
+
+  /// For a listener: mounts its next client, under a name that it has not used.
+  [[nodiscard]] result_t<net::peer_ref_t> mount_client(const net::peer_traits_t& traits) noexcept;
+
+ private:
+  std::uint64_t clients_named_ = 0;
 };
 
 /// One URL scheme. Both calls fail naming the cause.

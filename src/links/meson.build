@@ -1,4 +1,4 @@
-host_sources += files('place.cpp', 'redial.cpp', 'url.cpp')
+host_sources += files('endpoint.cpp', 'place.cpp', 'redial.cpp', 'url.cpp')
 subdir('shm')
 subdir('stream')
 

@@ -168,7 +168,8 @@ browserTest('a stopped subscriber is named, with its losses', async ({ domain, p
   await until('the first value', () => subscriber.out);
   subscriber.kill('SIGSTOP');
   const frame = Buffer.from(`${'x'.repeat(4 << 20)}\n`);
-  for (let count = 0; count < 30; ++count) publisher.stdin.write(frame);
+  // More than it is lent and its backlog holds, together.
+  for (let count = 0; count < 45; ++count) publisher.stdin.write(frame);
   await page.goto(`${url}#links`);
   await shows(page.locator('#notices'), new RegExp(`answer: .*tracer-sub-${subscriber.pid}`));
   const feed = page.locator('#subscription-rows tr', { hasText: 'queued at tracer-pub' });

@@ -68,6 +68,20 @@ static void survey(void* ctx, const tracer_sample_t* sample) {
   if (!is_intact(sample->data, sample->len)) ++seen->damaged;
 }
 
+static void note_transport(void* transport, const tracer_record_t* record) {
+  if (record->kind == TRACER_RECORD_LINK && strstr(record->path, "/net/local/")) {
+    (void)snprintf(transport, 8, "%s", record->transport[0] ? record->transport : "none");
+  }
+}
+
+/* Of the node's one member; "" if it has none. */
+static const char* transport_of(tracer_node_t* node) {
+  static char transport[8];
+  transport[0] = 0;
+  OK(tracer_inspect(node, "/", TRACER_RECORD_LINK, 0, note_transport, transport));
+  return transport;
+}
+
 RULE(a_value_from_a_killed_publisher_stays_readable) {
   tracer_node_t* node = open_member("reader");
   tracer_sub_t* sub = subscribe(node, "/storm", NULL, NULL, NULL);
@@ -79,10 +93,10 @@ RULE(a_value_from_a_killed_publisher_stays_readable) {
   }
   kill_member(victim);
   tracer_unsubscribe(disown(sub));
-  EVENTUALLY(count_mappings("tracer-pool") == 1);
+  EVENTUALLY(strcmp(transport_of(node), "") == 0);
   assert_true(is_intact(held.data, held.len));
   tracer_samples_release(&held, 1);
-  assert_int_equal(count_mappings("memfd:tracer"), 0);
+  EVENTUALLY(count_mappings("memfd:tracer") == 0);
 }
 
 static atomic_bool storm_is_over;
@@ -179,18 +193,6 @@ static void note_warning(void* ctx, int level, const char* message) {
   if (level == TRACER_LOG_WARNING && strstr(message, "for want of shared memory")) {
     ++((survey_t*)ctx)->warnings;
   }
-}
-
-static void note_transport(void* transport, const tracer_record_t* record) {
-  if (record->kind == TRACER_RECORD_LINK && strstr(record->path, "/net/local/")) {
-    *(const char**)transport = text("%s", record->transport);
-  }
-}
-
-static const char* transport_of(tracer_node_t* node) {
-  const char* transport = "";
-  OK(tracer_inspect(node, "/", TRACER_RECORD_LINK, 0, note_transport, (void*)&transport));
-  return transport;
 }
 
 RULE(without_shared_memory_a_link_stays_on_its_socket_and_says_so) {

@@ -11,7 +11,7 @@ test_support = declare_dependency(
     'peer.cpp',
     'test.cpp',
     'v1.cpp',
-    cpp_args: cpp23 + trait_args,
+    cpp_args: cpp23 + trait_args + without_rtti_checks,
     include_directories: [test_includes, core_includes],
     dependencies: cmocka,
     override_options: test_options),

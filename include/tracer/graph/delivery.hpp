@@ -56,7 +56,7 @@ struct delivery_t : sample_t {
   /// Whether the vertex has moved on, because publishers raced or a callback republished.
   [[nodiscard]] bool is_stale() const noexcept {
     const value_t* current = vertex && stored ? vertex->slot.peek() : nullptr;
-    return current != value && current;
+    return current && current != value;
   }
 
   /// The vertex's value if that is no longer `last`, for whatever must end on the same one.

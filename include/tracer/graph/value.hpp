@@ -92,7 +92,7 @@ class value_t {
   /// Then it links to no address, and its owner's context is `scattered()`.
   [[nodiscard]] bool is_scattered() const noexcept { return is_linked() && !linked_bytes().data(); }
   [[nodiscard]] scattered_t& scattered() const noexcept {
-    return *static_cast<scattered_t*>(owner().ctx);
+    return *static_cast<scattered_t*>(link_owner().ctx);
   }
   /// The source of the node that made it.
   [[nodiscard]] mem::block_source_t& source() const noexcept {
@@ -111,7 +111,7 @@ class value_t {
   /// Then the block goes on with where the bytes are, and a `link_t`.
   [[nodiscard]] bool is_linked() const noexcept { return offset_ == 0; }
   /// What gives a linked value's bytes back, and so says whose they are; empty for another value.
-  [[nodiscard]] hook_t<> owner() const noexcept;
+  [[nodiscard]] hook_t<> owner() const noexcept { return is_linked() ? link_owner() : hook_t<>(); }
 
   void retain(std::size_t count = 1) const noexcept { refs_.add(count); }
   void release(std::size_t count = 1) const noexcept {
@@ -146,6 +146,7 @@ class value_t {
     return *reinterpret_cast<const bytes_t*>(this + 1);
   }
   [[gnu::cold]] bytes_t gather() const noexcept;
+  [[nodiscard]] hook_t<> link_owner() const noexcept;
   void unlink() const noexcept;
 
   value_t(mem::block_source_t& source, std::size_t offset, std::size_t size) noexcept

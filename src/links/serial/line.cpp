@@ -3,8 +3,6 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include <charconv>
-
 #include "links/serial/port.hpp"
 #include "os/random.hpp"
 
@@ -57,13 +55,7 @@ net::peer_t* line_t::on_found() noexcept {
     redial_.on_connected();
     return mount.get();
   }
-  std::array<char, 24> name{'p'};
-  const char* name_end = std::to_chars(&name[1], name.end(), names_used_++).ptr;
-  wire::key_t key;
-  (void)key.append(mount->mount->key());
-  if (key.push(as_bytes({name.data(), name_end})) != wire::path_fault_t::none) return nullptr;
-  const result_t<net::peer_ref_t> peer = context_.router.mount(
-      key.bytes(), net::peer_t::kind_t::accepted, url.allow.value_or(net::rights_t::write));
+  const result_t<net::peer_ref_t> peer = mount_client(url.allow.value_or(net::rights_t::write));
   if (!peer) return nullptr;
   context_.log(level_t::info, "%s connected to %s", (*peer)->mount->text(), url.text.data());
   return peer->get();

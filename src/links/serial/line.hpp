@@ -40,7 +40,6 @@ class line_t final : public endpoint_t, net::serial_link_t, os::watch_t {
   std::array<std::byte, 16 * kMostPacketBytes> packets_{};
   bytes_t unwritten_;
   std::size_t bytes_without_session_ = 0;
-  std::uint64_t names_used_ = 0;
   redial_t redial_;
   bool closing_ = false;
   std::atomic<bool> has_work_{false};

@@ -22,12 +22,13 @@ class fork_mark_t {
   [[nodiscard]] bool is_inherited() const noexcept { return depth_ != depth.load(); }
 
  private:
+  static void turn() noexcept { ++turns; }
+  static void turn_in_child() noexcept {
+    ++turns;
+    ++depth;
+  }
   static bool register_handlers() noexcept {
-    return pthread_atfork([] { ++turns; }, [] { ++turns; },
-                          [] {
-                            ++turns;
-                            ++depth;
-                          }) == 0;
+    return pthread_atfork(turn, turn, turn_in_child) == 0;
   }
 
   static inline constinit std::atomic<std::uint32_t> turns{0};  ///< odd during a fork

@@ -116,6 +116,8 @@ bool link_t::has_work(std::int64_t time) noexcept {
 }
 
 std::size_t link_t::receive(std::size_t most) noexcept {
+  // An answer comes after the publish that it answers, and a race detector sees only this process.
+  (void)context_.loop.traffic.sent.load(std::memory_order_acquire);
   net::ingress_t ingress(*peer_, context_.loop.round_start());
   const std::size_t records = receiver_.drain(ingress, most);
   records_since_rest_ += records;

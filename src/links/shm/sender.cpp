@@ -37,7 +37,7 @@ void sender_t::send(const net::frame_t& frame) noexcept {
 }
 
 inline void sender_t::commit(kind_t kind, std::size_t size, std::size_t split) noexcept {
-  context_.loop.traffic.sent.store(true, std::memory_order_relaxed);
+  context_.loop.traffic.sent.store(true, std::memory_order_release);
   if (ring_.commit(kind, size, split)) wake_reader();
 }
 
@@ -46,7 +46,8 @@ inline void sender_t::commit(kind_t kind, std::size_t size, std::size_t split) n
 }
 
 inline bool sender_t::is_in_run(const net::frame_t& frame) noexcept {
-  const wire::header_t header = frame.run != 0 ? frame.value->header() : wire::header_t{};
+  const wire::header_t header =
+      frame.value && frame.run != 0 ? frame.value->header() : wire::header_t{};
   return header == wire::header_t::of(wire::type_t::value, header.length) && frame.tail.empty();
 }
 

@@ -124,8 +124,9 @@ class connection_t final : public net::link_t,
   void hold_back() noexcept;
   void send_when_idle() noexcept;
   void look_at_batch() noexcept;
-  void write_out() noexcept;
-  [[nodiscard]] ssize_t write_bare() noexcept;
+  /// All but the last `kept` bytes.
+  void write_out(std::size_t kept = 0) noexcept;
+  [[nodiscard]] ssize_t write_bare(std::size_t most) noexcept;
   [[nodiscard]] ssize_t write_from_channel() noexcept;
   void drop_buffers() noexcept;
   void on_write_error(int error) noexcept;

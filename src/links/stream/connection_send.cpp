@@ -56,7 +56,10 @@ bool connection_t::try_rest() noexcept {
 // While a burst fills batches by itself, the timer for its tail is kept just out of reach.
 void connection_t::look_at_batch() noexcept {
   if (queue_.size() >= kBatchBytes) {
-    if (pace_ != pace_t::blocked) write_out();
+    // A short segment costs nearly as much as a full one, so in a burst it waits for the next
+    // batch.
+    const bool keeps_rest = pace_ == pace_t::batching && is_tcp_ && !channel_;
+    if (pace_ != pace_t::blocked) write_out(keeps_rest ? queue_.size() % segment_bytes(fd()) : 0);
     congested_ = congested_ || queue_.size() >= kBatchBytes;
   } else if (pace_ == pace_t::idle) {
     send_when_idle();
@@ -89,14 +92,15 @@ void connection_t::send_when_idle() noexcept {
   loop.schedule(*this, tail_due_);
 }
 
-ssize_t connection_t::write_bare() noexcept {
+ssize_t connection_t::write_bare(std::size_t most) noexcept {
   std::array<bytes_t, kPiecesPerWrite> pieces;
   std::array<iovec, kPiecesPerWrite> parts;
   msghdr message{};
   message.msg_iov = parts.data();
-  message.msg_iovlen = queue_.gather(pieces);
-  for (std::size_t at = 0; at < message.msg_iovlen; ++at) {
-    parts[at] = {const_cast<std::byte*>(pieces[at].data()), pieces[at].size()};
+  for (const bytes_t piece : std::span(pieces).first(queue_.gather(pieces))) {
+    const std::size_t size = std::min(piece.size(), most);
+    if (size != 0) parts[message.msg_iovlen++] = {const_cast<std::byte*>(piece.data()), size};
+    most -= size;
   }
   const ssize_t written = message.msg_iovlen == 1
                               ? ::send(fd(), parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
@@ -132,10 +136,10 @@ void connection_t::drop_buffers() noexcept {
   if (channel_) channel_->reset();
 }
 
-void connection_t::write_out() noexcept {
+void connection_t::write_out(std::size_t kept) noexcept {
   if (pace_ == pace_t::broken) return;
-  while (!queue_.empty() || (channel_ && channel_->has_output())) {
-    if ((channel_ ? write_from_channel() : write_bare()) < 0) {
+  while (queue_.size() > kept || (channel_ && channel_->has_output())) {
+    if ((channel_ ? write_from_channel() : write_bare(queue_.size() - kept)) < 0) {
       on_write_error(errno);
       return;
     }

@@ -1,7 +1,5 @@
 #include "links/stream/listener.hpp"
 
-#include <charconv>
-
 #include "links/place.hpp"
 
 namespace tr::links {
@@ -54,20 +52,12 @@ void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
 }
 
 void listener_t::on_admitted(connection_t& connection, const net::peer_traits_t& traits) noexcept {
-  std::array<char, 24> name{'p'};
-  const char* name_end = std::to_chars(&name[1], name.end(), names_used_++).ptr;
-  wire::key_t key;
-  (void)key.append(mount->mount->key());
-  const bool named = key.push(as_bytes({name.data(), name_end})) == wire::path_fault_t::none;
-
   address_t remote;
   getpeername(connection.fd(), remote.get(), &remote.size);
   const os::message_t address = describe(remote);
   net::peer_traits_t located = traits;
   located.address = address.text();
-  const result_t<net::peer_ref_t> peer =
-      named ? context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, located)
-            : std::unexpected(status_t::invalid_path);
+  const result_t<net::peer_ref_t> peer = mount_client(located);
   if (!peer) {
     connection.refuse(status_name(peer.error()));
     return;

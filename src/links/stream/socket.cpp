@@ -40,6 +40,13 @@ std::size_t unacknowledged_bytes(int fd) noexcept {
   return static_cast<std::size_t>(bytes);
 }
 
+std::size_t segment_bytes(int fd) noexcept {
+  int bytes = 0;
+  socklen_t size = sizeof bytes;
+  getsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &bytes, &size);
+  return static_cast<std::size_t>(bytes > 0 ? bytes : 1);
+}
+
 bool has_gone_silent(int fd) noexcept {
   tcp_info info{};
   socklen_t size = sizeof info;

@@ -1,7 +1,5 @@
 #include "links/udp/listener.hpp"
 
-#include <charconv>
-
 #include "links/place.hpp"
 
 namespace tr::links::udp {
@@ -97,20 +95,13 @@ bool listener_t::make_room() noexcept {
 }
 
 result_t<net::peer_ref_t> listener_t::mount_peer(const route_t& route) noexcept {
-  std::array<char, 24> name{'p'};
-  const char* name_end = std::to_chars(&name[1], name.end(), names_used_++).ptr;
-  wire::key_t key;
-  (void)key.append(mount->mount->key());
-  if (key.push(as_bytes({name.data(), name_end})) != wire::path_fault_t::none) {
-    return std::unexpected(status_t::invalid_path);
-  }
   net::peer_traits_t traits(rights_);
   const os::message_t address = describe(address_t::of(&route.remote, route.remote_size));
   traits.address = address.text();
   traits.max_frame = kMaxFrame;
   traits.lossy = true;
   traits.group = is_group_;
-  return context_.router.mount(key.bytes(), net::peer_t::kind_t::accepted, traits);
+  return mount_client(traits);
 }
 
 // A refused sender keeps sending, so it is said at most once a second.

@@ -35,7 +35,6 @@ class listener_t final : public endpoint_t, receiver_t, session_owner_t, os::wat
   mem::list_t<session_t> sessions_;
   mem::list_t<session_t, unverified_tag_t> unverified_;
   mem::index_t<session_t> by_route_;
-  std::uint64_t names_used_ = 0;
   std::int64_t next_warning_ = 0;
 };
 
