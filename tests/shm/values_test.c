@@ -1,4 +1,5 @@
 /* Values between members, which are nodes of this process. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -225,7 +226,7 @@ RULE(a_forked_child_keeps_the_values_that_it_inherits) {
   OK(tracer_read(unheard, 0, &own));
 
   int go[2];
-  assert_int_equal(pipe(go), 0);
+  assert_int_equal(pipe2(go, O_CLOEXEC), 0);
   const pid_t child = fork();
   if (child == 0) {
     close(go[1]);

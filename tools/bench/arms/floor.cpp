@@ -89,7 +89,8 @@ class memory_floor_t : public endpoint_t {
  public:
   explicit memory_floor_t(const setup_t& setup) : receivers_(setup.receivers), size_(setup.size) {
     const std::size_t half = (size_ / 128 * 128) + 256;
-    const int file = open((setup.directory + "/memory").c_str(), O_RDWR | O_CREAT, 0600);
+    const int file =
+        open((setup.directory + "/memory").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     check_errno(ftruncate(file, static_cast<off_t>(2 * half)), "ftruncate");
     void* memory = mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     check_errno(memory == MAP_FAILED ? -1 : close(file), "mmap");

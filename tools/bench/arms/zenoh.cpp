@@ -159,8 +159,10 @@ class zenoh_t : public endpoint_t {
   std::string address_;
 };
 
+// Zenoh locks its shared memory, and a larger pool is past the usual limit.
 bool runs(const row_t& row) {
-  return zenoh_has(row) && row.work != work_t::targets && row.work != work_t::read;
+  return zenoh_has(row) && row.size <= 1U << 20 && row.work != work_t::targets &&
+         row.work != work_t::read;
 }
 
 [[maybe_unused]] const bool added =
