@@ -64,9 +64,9 @@ void connection_t::refuse(const char* cause) noexcept {
 
 void connection_t::on_handshake_timer() noexcept {
   // A long answer gets more time for as long as it is being read.
-  const std::size_t unsent = channel_ ? channel_->unsent().size() : 0;
-  if (abort_cause_ || !channel_) {
-    close(abort_cause_ ? abort_cause_ : "it did not introduce itself in time");
+  const std::size_t unsent = channel_->unsent().size();
+  if (abort_cause_) {
+    close(abort_cause_);
   } else if (!finish_cause_) {
     channel_->on_deadline();
   } else if (unsent != 0 && unsent < std::exchange(unsent_then_, unsent)) {

@@ -15,8 +15,6 @@ struct newcomer_tag_t;
 /// Hears from its connections, in a round.
 class connection_owner_t {
  public:
-  /// The first frame on a connection that has no peer yet. The owner attaches one, or closes it.
-  virtual void on_greeting(connection_t& /*connection*/, bytes_t /*frame*/) noexcept {}
   /// A channel's handshake has succeeded. The owner attaches a peer, or closes the connection.
   virtual void on_admitted(connection_t& /*connection*/,
                            const net::peer_traits_t& /*traits*/) noexcept {}

@@ -20,12 +20,7 @@ void connection_t::receive() noexcept {
 }
 
 void connection_t::deliver_first(bytes_t frame, graph::value_t* block) noexcept {
-  if (closed_) return;
-  if (peer_) {
-    ingress_.emplace(*peer_, context_.loop.round_start())(frame, block);
-  } else {
-    owner_.on_greeting(*this, frame);
-  }
+  if (!closed_ && peer_) ingress_.emplace(*peer_, context_.loop.round_start())(frame, block);
 }
 
 bool connection_t::note_read(ssize_t result) noexcept {
