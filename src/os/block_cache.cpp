@@ -1,7 +1,5 @@
 #include "os/block_cache.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
@@ -19,18 +17,6 @@ constexpr std::size_t kMaxBinBlocks = 256;
 // other.
 constexpr std::size_t kThreadBytes = std::size_t{16} << 20;
 constexpr std::size_t kDepotBytes = std::size_t{32} << 20;
-
-// Large tables are probed at random, where small pages would cost a walk each time.
-void* from_heap(std::size_t size) noexcept {
-  constexpr std::uintptr_t kHugePage = std::uintptr_t{2} << 20;
-  void* block = std::malloc(size);
-  if (block && size >= 2 * kHugePage) {
-    const std::uintptr_t skipped = -reinterpret_cast<std::uintptr_t>(block) % kHugePage;
-    madvise(static_cast<std::byte*>(block) + skipped, (size - skipped) & ~(kHugePage - 1),
-            MADV_HUGEPAGE);
-  }
-  return block;
-}
 
 }  // namespace
 
@@ -97,7 +83,7 @@ block_cache_t::free_block_t* block_cache_t::bin_t::take_batch(std::uint32_t coun
 void* block_cache_t::refill(std::size_t index) noexcept {
   bin_t* bin = open_bin(index);
   free_block_t* batch = bin ? depot_.take(index) : nullptr;
-  if (!batch) return from_heap(size_classes_t::bytes(index));
+  if (!batch) return std::malloc(size_classes_t::bytes(index));
   bin->first = batch;
   bin->room -= static_cast<std::uint32_t>(batch->batch_count);
   return bin->pop();
