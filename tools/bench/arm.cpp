@@ -22,6 +22,18 @@ void receiver_t::stop() const {
   on_last();
 }
 
+void receiver_t::accept_other(const void* data, std::size_t len) {
+  checker_t& other = other_sizes[turn - 1];
+  if (!other.check(data, len)) fail(other.fault());
+  turn = turn == other_sizes.size() ? 0 : turn + 1;
+}
+
+std::uint64_t receiver_t::received() const {
+  std::uint64_t values = checker.received();
+  for (const checker_t& other : other_sizes) values += other.received();
+  return values;
+}
+
 void setup_t::make_certificate() const {
   std::vector<std::string> words{"openssl",
                                  "req",

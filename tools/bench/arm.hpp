@@ -21,17 +21,23 @@ namespace tr::bench {
 /// Where one subscriber's values go.
 struct receiver_t {
   checker_t checker;
+  std::vector<checker_t> other_sizes = {};  ///< which take turns with `checker`
+  std::size_t turn = 0;
   std::function<void()> on_value = {};  ///< optional
   std::function<void()> on_last = {};
 
   void accept(const void* data, std::size_t len) {
-    if (!checker.check(data, len)) [[unlikely]] {
+    if (turn != 0) [[unlikely]] {
+      accept_other(data, len);
+    } else if (!checker.check(data, len)) [[unlikely]] {
       stop();
     } else if (on_value) [[unlikely]] {
       on_value();
     }
   }
+  void accept_other(const void* data, std::size_t len);
   void stop() const;
+  std::uint64_t received() const;
 };
 
 /// What one process does in a trial. In-process, it both sends and receives.
@@ -72,6 +78,9 @@ class endpoint_t {
   /// In-process, they have all been received on return.
   virtual void send(source_t& source, std::size_t count) = 0;
 
+  /// How many values to send between looks at the clock, if the usual number will not do.
+  virtual std::size_t batch() const { return 0; }
+
   /// For an arm that `pulls`: waits for values and gives them to the receiver.
   virtual void pull() {}
 };
@@ -82,6 +91,7 @@ struct arm_t {
   std::unique_ptr<endpoint_t> (*open)(const setup_t&);
   bool pulls = false;    ///< values come through pull(), not on a thread of the library's
   bool uploads = false;  ///< streams flow to the listener, not from it
+  bool is_floor = false;
 };
 
 /// Returns true, to initialise a constant at the end of an arm's file.

@@ -92,7 +92,7 @@ measurement_t combine(std::vector<json> reports) {
   for (const json& report : reports) {
     result.time = report.value("time", result.time);
     if (report.contains("p99")) result.p99 = report["p99"];
-    result.cpu.push_back(report.at("cpu"));
+    if (report.contains("cpu")) result.cpu.push_back(report["cpu"]);
     result.blocks.push_back(report.at("blocks"));
   }
   return result;

@@ -19,7 +19,8 @@ constexpr const char* examples = R"(Arms:
   tracer-write         streams to a listener as remote writes, with no remote subscription
   socket, socket-*     the floor: a bare socket, blocking, spinning, or with one write per value
   others               the peers, in a build with -Dbench_peers=true
-It exits 1 if a run failed or lost a value. A missed goal shows in the table only.
+It exits 1 if a run failed or lost a value. A missed goal, a cliff and a cost that grows faster
+than its work show in the table only.
 
 Examples:
   tracer-bench inproc tcp/stream
@@ -44,6 +45,9 @@ void declare(CLI::App& app, options_t& options) {
   const std::map<std::string, double> durations{{"s", 1}, {"ms", 1e-3}};
   app.footer(examples);
   app.add_option("ROW", settings.row_filters, "Rows whose name contains this; * is a wildcard");
+  app.add_option("-x,--except", settings.except, "Leave these rows out")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   app.add_option("-a,--arm", settings.arm_filters, "Only these arms, such as tracer,zenoh")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -73,7 +77,7 @@ void declare(CLI::App& app, options_t& options) {
 std::string list(const std::vector<row_result_t>& results) {
   std::string out;
   for (const row_result_t& result : results) {
-    out += fmt::format("{:24}", result.row->name);
+    out += fmt::format("{:28}", result.row->name);
     for (const arm_result_t& arm : result.arms) out += " " + arm.name;
     out += '\n';
   }
@@ -114,10 +118,18 @@ int run(options_t options) {
   }
   if (settings.server) socket_t::dial_tcp(options.connect, port);  // one error, not one per arm
 
+  for (auto first = results.begin(); first != results.end();) {
+    const row_t& row = *first->row;
+    const auto last = std::find_if(first + 1, results.end(), [&](const row_result_t& next) {
+      return row.series.empty() || next.row->series != row.series;
+    });
+    if (isatty(STDERR_FILENO) != 0) {
+      fmt::print(stderr, "measuring {}\n", row.series.empty() ? row.name : row.series);
+    }
+    measure({std::exchange(first, last), last}, settings);
+  }
   bool failed = false;
-  for (row_result_t& result : results) {
-    if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "measuring {}\n", result.row->name);
-    measure(result, settings);
+  for (const row_result_t& result : results) {
     for (const arm_result_t& arm : result.arms) failed |= !arm.error.empty();
   }
   const auto style = options.markdown ? table_style_t::markdown : table_style_t::text;

@@ -21,11 +21,13 @@ foreach scheme, built : {
   endif
 endforeach
 
-bench_harness = static_library('bench-harness',
-  'arm.cpp', 'channel.cpp', 'conductor.cpp', 'payload.cpp', 'report.cpp', 'results.cpp',
-  'rows.cpp', 'side.cpp', 'socket.cpp',
+# Nothing in it is timed, and optimising it would double its build.
+bench_planner = static_library('bench-planner',
+  'channel.cpp', 'conductor.cpp', 'report.cpp', 'results.cpp', 'rows.cpp',
   cpp_args: '-DTRACER_BENCH_SCHEMES=' + ','.join(bench_schemes),
-  dependencies: bench_dep)
+  dependencies: bench_dep, override_options: 'optimization=0')
+bench_harness = static_library('bench-harness', 'arm.cpp', 'payload.cpp', 'side.cpp', 'socket.cpp',
+  link_whole: bench_planner, dependencies: bench_dep)
 
 # It uses the core's classes, which have no type information.
 bench_stages = static_library('bench-stages', 'stages.cpp',
@@ -35,7 +37,10 @@ bench_stages = static_library('bench-stages', 'stages.cpp',
 bench_arms = ['arms/tracer.cpp']
 bench_peers = []
 if get_option('bench_peers')
-  bench_arms += ['arms/iceoryx.cpp', 'arms/iceoryx2.cpp', 'arms/zenoh.cpp', 'arms/zeromq.cpp']
+  bench_arms += [
+    'arms/shell.cpp', 'arms/iceoryx.cpp', 'arms/iceoryx2.cpp', 'arms/nng.cpp', 'arms/zenoh.cpp',
+    'arms/zeromq.cpp',
+  ]
   bench_peers += [
     dependency('iceoryx_posh', method: 'cmake', modules: 'iceoryx_posh::iceoryx_posh',
       include_type: 'system'),
@@ -43,6 +48,7 @@ if get_option('bench_peers')
     cpp.find_library('bench_iceoryx2', dirs: meson.project_build_root() / 'iceoryx2/release'),
     dependency('zenohc', include_type: 'system'),
     dependency('libzmq'),
+    cpp.find_library('nng'),
   ]
 endif
 bench_arms += 'arms/floor.cpp'

@@ -1,6 +1,7 @@
 // The values that every arm carries. Each starts with its sequence number and ends with that
 // number's complement; between them lies one of three bodies, in turn, so that a stale block does
-// not pass for a new one. The number's top bit marks the last value of a pass.
+// not pass for a new one. The number's top bit marks the last value of a pass. Values too short for
+// a number are counted, and the last of them is lengthened to carry one.
 #pragma once
 
 #include <array>
@@ -19,13 +20,18 @@ inline constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;
 
 using bodies_t = std::array<std::vector<std::uint8_t>, 3>;
 
+/// A VALUE of `size` bytes: a header of `crc_header_bytes`, the body, and the body's CRC-32C.
+std::vector<std::uint8_t> frame_with_crc(std::size_t size);
+inline constexpr std::size_t crc_header_bytes = 6;
+
 /// Makes the values of one run.
 class source_t {
  public:
   explicit source_t(std::size_t size);
   source_t(const source_t&) = delete;
 
-  std::size_t size() const { return size_; }
+  /// Of the next value.
+  std::size_t size() const { return (head_ & last_bit) != 0 ? size_ : asked_size_; }
   std::uint64_t sent() const { return head_ & ~last_bit; }
 
   /// The next value, intact until the second call after this one.
@@ -66,6 +72,7 @@ class source_t {
     std::memcpy(value, &head, sizeof head);
   }
 
+  std::size_t asked_size_;
   std::size_t size_;
   std::uint64_t head_ = 0;
   bodies_t bodies_;
@@ -113,6 +120,7 @@ class checker_t {
   bool check_fully(const std::uint8_t* value, std::size_t len);
   bool refuse(std::string fault);
 
+  std::size_t asked_size_;
   std::size_t size_;
   mutable std::uint64_t next_ = 0;
   std::uint64_t next_body_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace tr::bench {
 namespace {
@@ -24,10 +25,21 @@ struct unit_t {
 };
 
 unit_t unit_of(const row_result_t& result) {
-  if (result.row->work == work_t::round_trip) return {"us", 1e6, false};
-  if (result.row->work != work_t::stream) return {"ns", 1e9, false};
-  if (result.size <= 4096) return {"M/s", 1e-6, true};
-  return {"GB/s", static_cast<double>(result.size) * 1e-9, true};
+  const row_t& row = *result.row;
+  if (row.work == work_t::round_trip || row.work == work_t::lifetime || row.lines == 1) {
+    return {"us", 1e6, false};
+  }
+  if (row.transport == transport_t::inproc && row.work != work_t::shell &&
+      row.work != work_t::crc) {
+    return {"ns", 1e9, false};
+  }
+  const auto& others = row.other_sizes;
+  const std::size_t size =
+      std::reduce(others.begin(), others.end(), result.size) / (others.size() + 1);
+  // Each subscriber's delivery counts.
+  const auto deliveries = static_cast<double>(std::max<std::size_t>(row.subscribers, 1));
+  if (size <= 4096) return {"M/s", deliveries * 1e-6, true};
+  return {"GB/s", deliveries * static_cast<double>(size) * 1e-9, true};
 }
 
 /// About three significant digits, and never an exponent.
@@ -43,6 +55,23 @@ std::string describe(const ratio_t& ratio) {
   return fmt::format("{} (goal {:.2g}x: {})", speed, *ratio.goal, verdict);
 }
 
+std::string describe(const step_t& step) {
+  const char* verdict = step.grows()           ? ": GROWS FASTER"
+                        : step.follows_cliff() ? ": a CLIFF there"
+                                               : "";
+  return fmt::format("{}x the cost of {}, for {}x the work{}", figure(step.cost),
+                     step.from.substr(step.from.rfind('/') + 1), figure(step.load), verdict);
+}
+
+std::vector<std::string> verdicts(const arm_result_t& arm) {
+  std::vector<std::string> out;
+  out.reserve(arm.ratios.size());
+  for (const ratio_t& ratio : arm.ratios) out.push_back(describe(ratio));
+  if (arm.tail) out.push_back("p99 " + describe(*arm.tail));
+  if (arm.step) out.push_back(describe(*arm.step));
+  return out;
+}
+
 // A cause may come from another machine; neither a terminal nor Markdown may act on it.
 std::string plain(std::string text) {
   std::ranges::replace_if(
@@ -56,9 +85,6 @@ line_t arm_line(const arm_result_t& arm, const unit_t& unit) {
   std::vector<double> percent;
   percent.reserve(arm.median.cpu.size());
   for (const double cores : arm.median.cpu) percent.push_back(cores * 100);
-  std::vector<std::string> ratios;
-  ratios.reserve(arm.ratios.size());
-  for (const ratio_t& ratio : arm.ratios) ratios.push_back(describe(ratio));
   return {"",
           arm.name,
           fmt::format("{} {}", figure(unit.of(arm.median.time)), unit.name),
@@ -66,7 +92,7 @@ line_t arm_line(const arm_result_t& arm, const unit_t& unit) {
           arm.median.p99 ? figure(unit.of(*arm.median.p99)) : "",
           fmt::format("{:.0f}", fmt::join(percent, " / ")),
           fmt::format("{:.2f}", fmt::join(arm.median.blocks, " / ")),
-          fmt::format("{}", fmt::join(ratios, "; "))};
+          fmt::format("{}", fmt::join(verdicts(arm), "; "))};
 }
 
 std::string lay_out(const std::vector<line_t>& lines, table_style_t style) {
@@ -90,6 +116,13 @@ std::string lay_out(const std::vector<line_t>& lines, table_style_t style) {
 
 json or_null(const std::optional<double>& value) { return value ? json(*value) : json(); }
 
+json ratio_json(const ratio_t& ratio) {
+  return {{"against", ratio.against},
+          {"speed", or_null(ratio.speed)},
+          {"goal", or_null(ratio.goal)},
+          {"met", ratio.speed && ratio.goal ? json(ratio.met()) : json()}};
+}
+
 json arm_json(const arm_result_t& arm, const unit_t& unit) {
   if (!arm.error.empty()) return {{"arm", arm.name}, {"error", arm.error}};
   const auto [low, high] = unit.range(arm);
@@ -98,11 +131,15 @@ json arm_json(const arm_result_t& arm, const unit_t& unit) {
   if (arm.median.p99) out["p99"] = unit.of(*arm.median.p99);
   out["cpu_cores"] = arm.median.cpu;
   if (!arm.median.blocks.empty()) out["blocks_per_value"] = arm.median.blocks;
-  for (const ratio_t& ratio : arm.ratios) {
-    out["ratios"].push_back({{"against", ratio.against},
-                             {"speed", or_null(ratio.speed)},
-                             {"goal", or_null(ratio.goal)},
-                             {"met", ratio.speed && ratio.goal ? json(ratio.met()) : json()}});
+  out["peer"] = arm.is_peer;
+  for (const ratio_t& ratio : arm.ratios) out["ratios"].push_back(ratio_json(ratio));
+  if (arm.tail) out["p99_ratio"] = ratio_json(*arm.tail);
+  if (const std::optional<step_t>& step = arm.step) {
+    out["step"] = {{"from", step->from},
+                   {"cost", step->cost},
+                   {"work", step->load},
+                   {"grows", step->grows()},
+                   {"follows_cliff", step->follows_cliff()}};
   }
   return out;
 }
@@ -136,9 +173,11 @@ std::string format_json(const std::vector<row_result_t>& results, const settings
   for (const row_result_t& result : results) {
     const unit_t unit = unit_of(result);
     json row{{"row", result.row->name}, {"size", result.size}, {"unit", unit.name}};
+    if (!result.row->series.empty()) row["series"] = result.row->series;
     for (const arm_result_t& arm : result.arms) row["arms"].push_back(arm_json(arm, unit));
     out["rows"].push_back(row);
   }
+  out["table"] = format_table(results, settings, table_style_t::markdown);
   return out.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 

@@ -9,7 +9,9 @@
 namespace tr::bench {
 namespace {
 
-constexpr double counting_seconds = 0.05;
+constexpr double counting_seconds = 0.02;
+
+bool is_tracer(const std::string& arm) { return arm.starts_with("tracer"); }
 
 bool selected(const std::string& name, const std::vector<std::string>& filters,
               const std::string& padding) {
@@ -20,17 +22,20 @@ bool selected(const std::string& name, const std::vector<std::string>& filters,
 
 std::vector<arm_result_t> select_arms(const row_t& row, const settings_t& settings) {
   std::vector<arm_result_t> arms;
-  const auto add = [&](const std::string& name, const row_t& work, const std::string& arm) {
+  const auto add = [&](const std::string& name, const row_t& work, const std::string& arm,
+                       bool is_peer) {
     if (!selected(name, settings.arm_filters, "")) return;
     // A paced row has few samples for its p99, so it gets longer.
     arms.push_back({name,
                     {work.name, arm, settings.size != 0 ? settings.size : work.size,
-                     settings.seconds * (work.paced ? 2 : 1), settings.pinning}});
+                     settings.seconds * (work.paced ? 2 : 1), settings.pinning},
+                    is_peer});
   };
   for (const arm_t& arm : all_arms()) {
-    if (arm.runs(row)) add(arm.name, row, arm.name);
+    if (!row.only.empty() && std::ranges::count(row.only, arm.name) == 0) continue;
+    if (arm.runs(row)) add(arm.name, row, arm.name, !arm.is_floor && !is_tracer(arm.name));
   }
-  if (!row.baseline.empty()) add(row.baseline, find_row(row.baseline), "tracer");
+  if (!row.baseline.empty()) add(row.baseline, find_row(row.baseline), "tracer", false);
   return arms;
 }
 
@@ -46,14 +51,16 @@ std::optional<measurement_t> attempt(arm_result_t& arm, const trial_t& trial,
   }
 }
 
-bool is_tracer(const arm_result_t& arm) { return arm.name.starts_with("tracer"); }
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
 
 template <class Field>
 double median_of(const std::vector<measurement_t>& rounds, Field field) {
   std::vector<double> values(rounds.size());
   std::ranges::transform(rounds, values.begin(), field);
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return median(std::move(values));
 }
 
 void summarise_rounds(arm_result_t& arm) {
@@ -87,12 +94,54 @@ ratio_t compare(const arm_result_t& arm, const row_result_t& result, const goal_
   return ratio;
 }
 
+std::optional<ratio_t> compare_tails(const arm_result_t& arm, const row_result_t& result) {
+  std::optional<ratio_t> ratio;
+  for (const arm_result_t& peer : result.arms) {
+    if (!peer.is_peer || !peer.median.p99 || !arm.median.p99) continue;
+    if (peer.median.time <= arm.median.time) return {};
+    const double speed = *peer.median.p99 / *arm.median.p99;
+    if (!ratio || speed < ratio->speed) ratio = {peer.name, speed, 1};
+  }
+  return ratio;
+}
+
+// Round by round, since the machine's speed drifts less between neighbours than between rounds.
+std::optional<step_t> compare_steps(const arm_result_t& arm, const row_t& row,
+                                    const row_result_t& before) {
+  const auto earlier = std::ranges::find(before.arms, arm.name, &arm_result_t::name);
+  if (earlier == before.arms.end() || earlier->rounds.size() != arm.rounds.size()) return {};
+  std::vector<double> costs(arm.rounds.size());
+  std::ranges::transform(arm.rounds, earlier->rounds, costs.begin(), std::divides(),
+                         &measurement_t::time, &measurement_t::time);
+  return step_t{before.row->name, median(std::move(costs)), row.load / before.row->load};
+}
+
+void run_round(row_result_t& result, const settings_t& settings, std::size_t round) {
+  for (std::size_t turn = 0; turn < result.arms.size(); ++turn) {
+    // Each round starts one arm later, so that none always runs first.
+    arm_result_t& arm = result.arms[(turn + round) % result.arms.size()];
+    if (auto measured = attempt(arm, arm.trial, settings)) arm.rounds.push_back(*measured);
+  }
+}
+
+void count_blocks(row_result_t& result, const settings_t& settings) {
+  for (arm_result_t& arm : result.arms) {
+    if (!is_tracer(arm.name)) continue;
+    trial_t counting = arm.trial;
+    counting.counts_blocks = true;
+    counting.seconds = std::min(counting.seconds, counting_seconds);
+    if (auto counted = attempt(arm, counting, settings)) arm.median.blocks = counted->blocks;
+  }
+}
+
 }  // namespace
 
 std::vector<row_result_t> select_rows(const settings_t& settings) {
   std::vector<row_result_t> results;
   for (const row_t& row : all_rows()) {
     if (!selected(row.name, settings.row_filters, "*")) continue;
+    if (!settings.except.empty() && selected(row.name, settings.except, "*")) continue;
+    if (settings.size != 0 && !row.series.empty()) continue;
     if (settings.server && row.transport != transport_t::tcp) continue;
     auto arms = select_arms(row, settings);
     if (arms.empty()) continue;
@@ -101,33 +150,31 @@ std::vector<row_result_t> select_rows(const settings_t& settings) {
   return results;
 }
 
-void measure(row_result_t& result, const settings_t& settings) {
+void measure(std::span<row_result_t> results, const settings_t& settings) {
   for (int round = 0; round < settings.rounds; ++round) {
-    for (std::size_t turn = 0; turn < result.arms.size(); ++turn) {
-      // Each round starts one arm later, so that none always runs first.
-      arm_result_t& arm =
-          result.arms[(turn + static_cast<std::size_t>(round)) % result.arms.size()];
-      if (auto measured = attempt(arm, arm.trial, settings)) arm.rounds.push_back(*measured);
-    }
+    for (row_result_t& result : results)
+      run_round(result, settings, static_cast<std::size_t>(round));
   }
-  for (arm_result_t& arm : result.arms) {
-    if (!is_tracer(arm)) continue;
-    trial_t counting = arm.trial;
-    counting.counts_blocks = true;
-    counting.seconds = std::min(counting.seconds, counting_seconds);
-    if (auto counted = attempt(arm, counting, settings)) arm.median.blocks = counted->blocks;
+  for (row_result_t& result : results) {
+    if (result.row->only.empty()) count_blocks(result, settings);
   }
-  summarise(result);
+  summarise(results);
 }
 
-void summarise(row_result_t& result) {
-  std::ranges::for_each(result.arms, summarise_rounds);
-  for (arm_result_t& arm : result.arms) {
-    if (!is_tracer(arm) || arm.rounds.empty()) continue;
-    for (const goal_t& goal : result.row->goals) {
-      const ratio_t ratio = compare(arm, result, goal);
-      if (ratio.speed || ratio.goal) arm.ratios.push_back(ratio);
+void summarise(std::span<row_result_t> results) {
+  const row_result_t* before = nullptr;
+  for (row_result_t& result : results) {
+    std::ranges::for_each(result.arms, summarise_rounds);
+    for (arm_result_t& arm : result.arms) {
+      if (!is_tracer(arm.name) || arm.rounds.empty()) continue;
+      for (const goal_t& goal : result.row->goals) {
+        const ratio_t ratio = compare(arm, result, goal);
+        if (ratio.speed || ratio.goal) arm.ratios.push_back(ratio);
+      }
+      arm.tail = compare_tails(arm, result);
+      if (before != nullptr) arm.step = compare_steps(arm, *result.row, *before);
     }
+    before = &result;
   }
 }
 

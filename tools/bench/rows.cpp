@@ -1,7 +1,9 @@
 #include "rows.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
+#include <tuple>
 
 namespace tr::bench {
 namespace {
@@ -24,17 +26,102 @@ void add_link_rows(std::vector<row_t>& rows, const std::string& scheme, bool for
               .forwarded = forwarded,
               .baseline = baseline,
               .goals = {{{baseline}}}};
+    if (work != stream || size != 64) row.only = {"tracer", "zenoh"};
     if (zenoh_has(row)) row.goals.push_back({{"zenoh"}, of_zenoh});
     rows.push_back(std::move(row));
   };
   add("round-trip/64B", round_trip, 64, 0);
   add("stream/64B", stream, 64, scheme == "ws" ? 2 : 0);
+  if (scheme == "udp" || scheme == "tls" || forwarded) add("stream/1KiB", stream, KiB, 0);
   if (scheme != "udp") add("stream/64KiB", stream, 64 * KiB, 0);  // more than a datagram holds
+}
+
+/// Adds `row` to a series, as `series`/`step`.
+void add_step(std::vector<row_t>& rows, const std::string& series, const std::string& step,
+              std::size_t load, row_t row) {
+  row.name = series + "/" + step;
+  row.series = series;
+  row.load = static_cast<double>(load);
+  if (row.only.empty()) row.only = {"tracer", "zeromq"};
+  if (std::ranges::count(row.only, "zeromq") != 0) row.goals = {{{"zeromq"}}};
+  rows.push_back(std::move(row));
+}
+
+/// Sizes that nothing was tuned for, either side of each threshold, and ten times as large.
+void add_size_rows(std::vector<row_t>& rows, const std::string& where, transport_t transport) {
+  constexpr std::size_t work_per_value = 64;  // in bytes
+  const auto add = [&](std::size_t size, const std::vector<std::size_t>& others = {}) {
+    const std::size_t mean = std::reduce(others.begin(), others.end(), size) / (others.size() + 1);
+    add_step(rows, where + "/size", std::to_string(mean) + (others.empty() ? "B" : "B-mixed"),
+             mean + work_per_value,
+             {.transport = transport, .work = stream, .size = size, .other_sizes = others});
+  };
+  for (const std::size_t size : {0, 100, 1000, 1050, 1100, 4090, 4100, 10'500}) add(size);
+  add(100, {0, 1050, 4100, 66'000});
+  for (const std::size_t size : {41'000, 65'500, 65'600}) add(size);
+  add(1000, {0, 10'500, 41'000, 660'000});
+  // A network link's frames end at 16 MiB.
+  for (const int size : {656'000, 3'000'000, transport == tcp ? 15'000'000 : 30'000'000}) add(size);
+}
+
+void add_scale_rows(std::vector<row_t>& rows, const std::string& where, transport_t transport) {
+  // Every two members of a domain share a link, so a thousand would have half a million.
+  for (std::size_t count = 1; count <= (transport == tcp ? 1000U : 100U); count *= 10) {
+    add_step(rows, where + "/subscribers", std::to_string(count), count,
+             {.transport = transport, .work = stream, .size = 64, .subscribers = count});
+  }
+  for (const std::size_t count : {1, 10, 1000, 10'000}) {
+    add_step(rows, where + "/vertices", std::to_string(count), 1,
+             {.transport = transport,
+              .work = stream,
+              .size = 64,
+              .vertices = count,
+              .only = {"tracer", "tracer-write"}});
+  }
+}
+
+void add_lifetime_rows(std::vector<row_t>& rows) {
+  for (const std::size_t count : {1, 10'000, 100'000}) {
+    add_step(
+        rows, "inproc/lifetime", std::to_string(count), count,
+        {.transport = inproc, .work = lifetime, .size = 64, .vertices = count, .only = {"tracer"}});
+  }
+  for (const std::size_t count : {1, 10, 100}) {
+    add_step(rows, "domain/join", std::to_string(count), count,
+             {.transport = domain,
+              .work = lifetime,
+              .size = 64,
+              .subscribers = count,
+              .only = {"tracer"}});
+  }
+  rows.push_back(
+      {.name = "tcp/lifetime", .transport = tcp, .work = lifetime, .size = 64, .only = {"tracer"}});
+}
+
+void add_shell_rows(std::vector<row_t>& rows) {
+  constexpr std::size_t usual_lines = 200'000;
+  const row_t row{.transport = inproc, .work = shell, .size = 16, .subscribers = 0};
+  for (const auto& [name, lines, goal] :
+       {std::tuple{"seq", usual_lines, 50.0}, {"one-shot", 1, 2}}) {
+    rows.push_back(row);
+    rows.back().name = std::string("shell/") + name;
+    rows.back().lines = lines;
+    rows.back().goals = {{{"mosquitto"}, goal}, {{"no-library"}}};
+    rows.back().only = {"tracer", "mosquitto", "no-library"};
+  }
+  for (const std::string options : {"plain", "sub-json", "pub-json", "as-f64"}) {
+    for (const std::size_t lines : {usual_lines, 10 * usual_lines}) {
+      row_t step = row;
+      step.lines = lines;
+      step.only = {"tracer"};
+      add_step(rows, "shell/" + options, std::to_string(lines), 1, step);
+    }
+  }
 }
 
 std::vector<row_t> make_rows() {
   const auto against = [](const std::string& arm, double factor) { return goal_t{{arm}, factor}; };
-  const goal_t best_peer{{"zenoh", "zeromq", "iceoryx"}};
+  const goal_t best_peer{{"zenoh", "zeromq", "iceoryx", "nng"}};
   const std::vector<std::string> floor{"socket", "socket-spin", "socket-direct"};
   const std::string publish_16 = "inproc/publish/16B";
   const std::string callbacks_32 = "inproc/callbacks-32/16B";
@@ -59,6 +146,8 @@ std::vector<row_t> make_rows() {
      .loaned = true, .baseline = loan_64, .goals = {against("zenoh", 6), against(loan_64, 0.9)}},
     {.name = "inproc/read/16B", .transport = inproc, .work = read, .size = 16,
      .baseline = publish_16, .goals = {against(publish_16, 2)}},
+    {.name = "inproc/crc32c/64KiB", .transport = inproc, .work = crc, .size = 64 * KiB,
+     .subscribers = 0, .goals = {against("one-stream", 2)}, .only = {"tracer", "one-stream"}},
 
     {.name = "domain/round-trip/64B", .transport = domain, .work = round_trip, .size = 64,
      .goals = {against("iceoryx", 4), against("iceoryx2", 1), {{"memory-spin"}},
@@ -95,6 +184,12 @@ std::vector<row_t> make_rows() {
   for (const auto& scheme : std::vector<std::string>{TRACER_BENCH_SCHEMES})
     add_link_rows(rows, scheme, false);
   add_link_rows(rows, "tcp", true);
+  add_size_rows(rows, "domain", domain);
+  add_size_rows(rows, "tcp", tcp);
+  add_scale_rows(rows, "domain", domain);
+  add_scale_rows(rows, "tcp", tcp);
+  add_lifetime_rows(rows);
+  add_shell_rows(rows);
   return rows;
 }
 

@@ -2,11 +2,13 @@
 
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
+#include <list>
 #include <thread>
 
 #include "arm.hpp"
@@ -41,6 +43,13 @@ void pin(pinning_t pinning, bool listens) {
   check_errno(sched_setaffinity(0, sizeof set, &set), "sched_setaffinity");
 }
 
+void allow_all_descriptors() {
+  rlimit limit{};
+  check_errno(getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+  limit.rlim_cur = limit.rlim_max;
+  check_errno(setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+}
+
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 double percentile(std::vector<double>& samples, std::size_t percent) {
@@ -59,7 +68,8 @@ class side_t {
         leads_(place.listens == (row_.work == work_t::stream && !arm_.uploads)),
         source_(trial.size) {
     sem_init(&done_, 0, 0);
-    if (row_.work != work_t::stream || !leads_) add_receivers();
+    for (const std::size_t size : row_.other_sizes) other_sources_.emplace_back(size);
+    if (inproc_ || !leads_ || row_.work == work_t::round_trip) add_receivers();
     setup_t setup{.row = row_,
                   .size = trial.size,
                   .sends = leads_ || row_.work == work_t::round_trip,
@@ -81,7 +91,7 @@ class side_t {
   json pass(double seconds) {
     samples_.clear();
     // Counted before the other side may start, and timed from before it does.
-    const std::uint64_t received = inproc_ || leads_ ? 0 : receivers_[0].checker.received();
+    const std::uint64_t received = inproc_ || leads_ ? 0 : receivers_[0].received();
     meet();
     const std::uint64_t blocks = blocks_;
     const double cpu = cpu_seconds();
@@ -93,10 +103,10 @@ class side_t {
     if (inproc_) {
       values = work_in_process();
     } else if (!leads_) {
-      wait();
-      values = receivers_[0].checker.received() - received;
+      for (std::size_t done = 0; done < receivers_.size(); ++done) wait();
+      values = receivers_[0].received() - received;
     } else {
-      values = row_.work == work_t::stream ? send_stream() : time_round_trips();
+      values = row_.work == work_t::round_trip ? time_round_trips() : send_stream();
     }
     const double elapsed = seconds_t(steady_t::now() - start).count();
     meet();
@@ -105,10 +115,11 @@ class side_t {
     json report{{"leads", leads_},
                 {"cpu", (cpu_seconds() - cpu) / seconds_t(steady_t::now() - start).count()},
                 {"blocks", static_cast<double>(blocks_ - blocks) / count}};
+    if (row_.work == work_t::shell) report.erase("cpu");  // the work is other processes'
     if (!samples_.empty()) {
       report["time"] = percentile(samples_, 50);
       report["p99"] = percentile(samples_, 99);
-    } else if (inproc_ || (row_.work == work_t::stream && !leads_)) {
+    } else if (inproc_ || (row_.work != work_t::round_trip && !leads_)) {
       report["time"] = elapsed / count;
     }
     return report;
@@ -132,14 +143,22 @@ class side_t {
     } else if (row_.work == work_t::round_trip) {
       receiver.on_value = [this] { send_from_callback(); };
     }
+    for (const std::size_t size : row_.other_sizes) {
+      receiver.other_sizes.emplace_back(size, body_stride);
+    }
     receivers_.assign(row_.subscribers, receiver);
+    if (row_.other_sizes.empty()) return;
+    for (receiver_t& mixed : receivers_) mixed.on_value = [&mixed] { mixed.turn = 1; };
   }
 
   std::uint64_t send_until_end(std::size_t batch) {
+    if (endpoint_->batch() != 0) batch = endpoint_->batch();
+    if (!other_sources_.empty()) batch = 1;
     std::uint64_t values = 0;
     do {
       endpoint_->send(source_, batch);
-      values += batch;
+      for (source_t& other : other_sources_) endpoint_->send(other, 1);
+      values += batch + other_sources_.size();
     } while (steady_t::now() < end_);
     return values;
   }
@@ -159,8 +178,8 @@ class side_t {
   }
 
   std::uint64_t send_stream() {
-    const auto values =
-        send_until_end(std::max<std::size_t>(stream_batch_bytes / source_.size(), 1));
+    const std::size_t bytes_each = std::max(source_.size(), min_size) * row_.subscribers;
+    const auto values = send_until_end(std::max<std::size_t>(stream_batch_bytes / bytes_each, 1));
     send_last();
     return values + 1;
   }
@@ -206,6 +225,7 @@ class side_t {
   bool inproc_;
   bool leads_;  // sends the stream, or asks in a round trip
   source_t source_;
+  std::list<source_t> other_sources_;
   std::vector<receiver_t> receivers_;
   std::vector<double> samples_;
   steady_t::time_point asked_;
@@ -232,16 +252,20 @@ void play_side(const channel_t& conductor, const place_t& place) {
   std::unique_ptr<side_t> side;
   try {
     const auto trial = conductor.receive().get<trial_t>();
-    if (trial.size < min_size || trial.size > max_size || !(trial.seconds > 0) ||
-        trial.seconds > 2 * max_seconds) {
+    if (trial.size > max_size || !(trial.seconds > 0) || trial.seconds > 2 * max_seconds) {
       fail("the size or the time is out of range");
     }
+    if (trial.size < min_size && trial.size != find_row(trial.row).size)
+      fail("the size is too small");
     if (place.directory.empty() && find_row(trial.row).transport != transport_t::tcp) {
       fail("only TCP rows run between machines");
     }
-    pin(trial.pinning, place.listens);
+    // A pipeline's programs run where the system puts them, and start cold each time.
+    const bool is_shell = find_row(trial.row).work == work_t::shell;
+    if (!is_shell) pin(trial.pinning, place.listens);
+    allow_all_descriptors();
     side = std::make_unique<side_t>(conductor, trial, place);
-    side->pass(trial.seconds * warm_up_share);
+    if (!is_shell) side->pass(trial.seconds * warm_up_share);
     const json report = side->pass(trial.seconds);
     side->meet();
     conductor.send({{"report", report}});

@@ -121,6 +121,39 @@ class memory_floor_t : public endpoint_t {
   std::uint64_t received_ = 0;
 };
 
+#ifdef __x86_64__
+/// CRC-32C as it is usually written, with each SSE4.2 instruction waiting for the one before.
+class one_stream_t : public endpoint_t {
+ public:
+  explicit one_stream_t(const setup_t& setup) : frame_(frame_with_crc(setup.size)) {}
+
+  [[gnu::target("sse4.2")]] void send(source_t&, std::size_t count) override {
+    constexpr std::uint64_t residue = 0xB798B438;  // of any body followed by its CRC
+    for (; count != 0; --count) {
+      std::uint64_t crc = UINT32_MAX;
+      std::size_t at = crc_header_bytes;
+      for (std::uint64_t word; at + sizeof word <= frame_.size(); at += sizeof word) {
+        std::memcpy(&word, &frame_[at], sizeof word);
+        crc = __builtin_ia32_crc32di(crc, word);
+      }
+      for (; at < frame_.size(); ++at)
+        crc = __builtin_ia32_crc32qi(static_cast<unsigned>(crc), frame_[at]);
+      if (crc != residue) fail("the CRC is wrong");
+      asm volatile("" ::: "memory");  // or one pass could stand for all
+    }
+  }
+
+ private:
+  std::vector<std::uint8_t> frame_;
+};
+
+[[maybe_unused]] const bool added_crc =
+    add_arms({{.name = "one-stream",
+               .runs = [](const row_t& row) { return row.work == work_t::crc; },
+               .open = open_as<one_stream_t>,
+               .is_floor = true}});
+#endif
+
 bool is_copied_round_trip_in_domain(const row_t& row) {
   return row.transport == transport_t::domain && row.work == work_t::round_trip && !row.paced &&
          !row.loaned;
@@ -135,11 +168,15 @@ bool gains_from_spinning(const row_t& row) {
   return is_large_stream(row) || (is_linked(row) && row.work == work_t::round_trip && !row.paced);
 }
 
+arm_t floor_arm(const char* name, decltype(arm_t::runs) runs, decltype(arm_t::open) open) {
+  return {.name = name, .runs = runs, .open = open, .pulls = true, .is_floor = true};
+}
+
 [[maybe_unused]] const bool added = add_arms({
-    {"memory-spin", is_copied_round_trip_in_domain, open_as<memory_floor_t>, true},
-    {"socket", is_linked, open_as<floor_t, style_t::batched>, true},
-    {"socket-spin", gains_from_spinning, open_as<floor_t, style_t::spinning>, true},
-    {"socket-direct", is_large_stream, open_as<floor_t, style_t::direct>, true},
+    floor_arm("memory-spin", is_copied_round_trip_in_domain, open_as<memory_floor_t>),
+    floor_arm("socket", is_linked, open_as<floor_t, style_t::batched>),
+    floor_arm("socket-spin", gains_from_spinning, open_as<floor_t, style_t::spinning>),
+    floor_arm("socket-direct", is_large_stream, open_as<floor_t, style_t::direct>),
 });
 
 }  // namespace

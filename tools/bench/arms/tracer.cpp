@@ -179,40 +179,62 @@ class reader_t : public node_t {
   }
 };
 
+using node_ptr_t = std::unique_ptr<tracer_node_t, decltype(&tracer_node_close)>;
+
+node_ptr_t open_node() {
+  tracer_node_t* node;
+  check(tracer_node_open(nullptr, &node));
+  return {node, tracer_node_close};
+}
+
+void dial(tracer_node_t* node, const std::string& url) {
+  check(tracer_connect(node, "/server", url.c_str()));
+  check(tracer_wait_link(node, "/server", setup_timeout_ns));
+}
+
+void join(tracer_node_t* node, const std::string& directory) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the first call sets it, ahead of any thread
+  [[maybe_unused]] static const int set = setenv("TRACER_RUNTIME_DIR", directory.c_str(), 1);
+  check(tracer_join(node, "bench"));
+}
+
 /// The listener publishes /bench/down and hears /bench/up. Over a link, the other side mounts it.
 class linked_t : public node_t {
  public:
-  linked_t(const setup_t& setup, bool pulls) : node_t(setup) {
-    std::string root = "/bench";
-    if (setup.row.transport == transport_t::domain) {
-      setenv("TRACER_RUNTIME_DIR", setup.directory.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
-      check(tracer_join(node_, "bench"));
-    } else if (setup.listens) {
-      serve(setup);
-    } else if (setup.row.forwarded) {
-      tracer_node_t* relay;
-      check(tracer_node_open(nullptr, &relay));
-      relay_.reset(relay);
-      dial(relay, setup.address);
-      dial(node_, listen(relay, "tcp://127.0.0.1:0"));
-      root = "/server/server/bench";
-    } else {
-      dial(node_, setup.address);
-      root = "/server/bench";
-    }
-    if (setup.sends) {
-      out_ = open(root + (setup.listens ? "/down" : "/up"),
-                  setup.row.work == work_t::stream ? TRACER_FOREVER : 0);
+  linked_t(const setup_t& setup, bool pulls) : node_t(setup), subscribers_(setup.row.subscribers) {
+    const std::string root = link(node_, setup);
+    const std::string out = root + (setup.listens ? "/down" : "/up");
+    const std::string in = root + (setup.listens ? "/up" : "/down");
+    const std::int64_t wait_ns = setup.row.work == work_t::stream ? TRACER_FOREVER : 0;
+    if (setup.sends) out_ = open(out, wait_ns);
+    if (setup.sends && setup.row.vertices > 1) {
+      for (std::size_t i = 0; i < setup.row.vertices; ++i) {
+        in_turn_.push_back(open(fmt::format("{}/v{}", out, i), wait_ns));
+      }
     }
     for (receiver_t& receiver : receivers_) {
-      subscribe(root + (setup.listens ? "/up" : "/down"), pulls ? nullptr : on_sample, &receiver);
+      tracer_node_t* node = node_;
+      if (!subs_.empty()) link(node = others_.emplace_back(open_node()).get(), setup);
+      check(tracer_subscribe(node, in.c_str(), nullptr, pulls ? nullptr : on_sample, &receiver,
+                             &subs_.emplace_back()));
     }
   }
 
   std::string address() override { return url_; }
 
   void wait_ready() override {
-    if (out_ != nullptr) check(tracer_wait_subscribers(out_, 1, setup_timeout_ns));
+    if (out_ != nullptr) check(tracer_wait_subscribers(out_, subscribers_, setup_timeout_ns));
+  }
+
+  void send(source_t& source, std::size_t count) override {
+    if (in_turn_.empty()) {
+      node_t::send(source, count);
+      return;
+    }
+    for (const std::size_t size = source.size(); count != 0; --count) {
+      check(tracer_publish(in_turn_[turn_], source.next(), size));
+      if (++turn_ == in_turn_.size()) turn_ = 0;
+    }
   }
 
  private:
@@ -223,9 +245,24 @@ class linked_t : public node_t {
     return url;
   }
 
-  static void dial(tracer_node_t* node, const std::string& url) {
-    check(tracer_connect(node, "/server", url.c_str()));
-    check(tracer_wait_link(node, "/server", setup_timeout_ns));
+  /// Returns where `node` finds the listener's /bench.
+  std::string link(tracer_node_t* node, const setup_t& setup) {
+    if (setup.row.transport == transport_t::domain) {
+      join(node, setup.directory);
+      return "/bench";
+    }
+    if (setup.listens) {
+      serve(setup);
+      return "/bench";
+    }
+    if (!setup.row.forwarded) {
+      dial(node, setup.address);
+      return "/server/bench";
+    }
+    tracer_node_t* relay = others_.emplace_back(open_node()).get();
+    dial(relay, setup.address);
+    dial(node, listen(relay, "tcp://127.0.0.1:0"));
+    return "/server/server/bench";
   }
 
   void serve(const setup_t& setup) {
@@ -244,7 +281,67 @@ class linked_t : public node_t {
   }
 
   std::string url_;
-  std::unique_ptr<tracer_node_t, decltype(&tracer_node_close)> relay_{nullptr, tracer_node_close};
+  std::size_t subscribers_;
+  std::vector<node_ptr_t> others_;  // further subscribers, or a forwarder
+  std::vector<tracer_vertex_t*> in_turn_;
+  std::size_t turn_ = 0;
+};
+
+/// Each value has a node of its own, which reaches the listener or hears it itself, and closes.
+class visitor_t : public endpoint_t {
+ public:
+  explicit visitor_t(setup_t setup) : setup_(std::move(setup)), vertices_(setup_.row.vertices) {
+    const bool dials = setup_.row.transport == transport_t::tcp;
+    paths_.emplace_back(dials ? "/server/bench/up" : "/bench/up");
+    for (std::size_t i = 1; i < vertices_.size(); ++i) {
+      paths_.push_back(fmt::format("/other/{}/{}", i / 100, i % 100));
+    }
+  }
+
+  std::size_t batch() const override { return 1; }
+
+  void send(source_t& source, std::size_t) override {
+    node_ptr_t node = open_node();
+    tracer_sub_t* sub = nullptr;
+    if (setup_.row.transport == transport_t::domain) {
+      join(node.get(), setup_.directory);
+    } else if (setup_.row.transport == transport_t::tcp) {
+      dial(node.get(), setup_.address);
+    } else {
+      check(tracer_subscribe(node.get(), "/bench", nullptr, on_sample, &setup_.receivers[0], &sub));
+    }
+    const std::size_t size = source.size();
+    const void* value = source.next();
+    for (std::size_t i = 0; i < vertices_.size(); ++i) {
+      check(tracer_vertex_open(node.get(), paths_[i].c_str(), nullptr, &vertices_[i]));
+      check(tracer_publish(vertices_[i], value, size));
+    }
+    tracer_unsubscribe(sub);
+    std::ranges::for_each(vertices_, tracer_vertex_close);
+    check(tracer_node_close(node.release()));
+  }
+
+ private:
+  setup_t setup_;
+  std::vector<tracer_vertex_t*> vertices_;
+  std::vector<std::string> paths_;
+};
+
+std::unique_ptr<endpoint_t> open_lifetime(const setup_t& setup) {
+  return setup.listens ? open_as<linked_t, false>(setup) : open_as<visitor_t>(setup);
+}
+
+/// Checks a frame that has a CRC-32C.
+class crc_t : public endpoint_t {
+ public:
+  explicit crc_t(const setup_t& setup) : frame_(frame_with_crc(setup.size)) {}
+
+  void send(source_t&, std::size_t count) override {
+    for (; count != 0; --count) check(tracer_tlv_check(frame_.data(), frame_.size()));
+  }
+
+ private:
+  std::vector<std::uint8_t> frame_;
 };
 
 template <work_t work>
@@ -254,7 +351,9 @@ bool does(const row_t& row) {
 bool queues(const row_t& row) {
   return row.work == work_t::publish && row.subscribers == 1 && !row.loaned;
 }
-bool is_linked(const row_t& row) { return row.transport != transport_t::inproc; }
+bool is_linked(const row_t& row) {
+  return row.transport != transport_t::inproc && row.work != work_t::lifetime;
+}
 bool is_link_stream(const row_t& row) {
   return is_linked(row) && row.transport != transport_t::domain && row.work == work_t::stream;
 }
@@ -263,6 +362,8 @@ bool is_link_stream(const row_t& row) {
     {.name = "tracer", .runs = does<work_t::publish>, .open = open_as<callbacks_t>},
     {.name = "tracer", .runs = does<work_t::targets>, .open = open_as<targets_t>},
     {.name = "tracer", .runs = does<work_t::read>, .open = open_as<reader_t>},
+    {.name = "tracer", .runs = does<work_t::lifetime>, .open = open_lifetime},
+    {.name = "tracer", .runs = does<work_t::crc>, .open = open_as<crc_t>},
     {.name = "tracer", .runs = is_linked, .open = open_as<linked_t, false>},
     {.name = "tracer-pull", .runs = queues, .open = open_as<queue_t>},
     {.name = "tracer-pull", .runs = is_linked, .open = open_as<linked_t, true>, .pulls = true},

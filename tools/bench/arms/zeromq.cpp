@@ -58,7 +58,9 @@ class zeromq_t : public endpoint_t {
     }
   }
 
-  void pull() override { receive(0); }
+  void pull() override {
+    for (std::size_t subscriber = 0; subscriber < in_.size(); ++subscriber) receive(subscriber);
+  }
 
  private:
   void* open(const setup_t& setup, int type, bool binds) {
@@ -68,6 +70,7 @@ class zeromq_t : public endpoint_t {
     set(socket, ZMQ_SNDHWM, high_water);
     set(socket, ZMQ_RCVHWM, high_water);
     set(socket, ZMQ_LINGER, 0);
+    set(socket, ZMQ_BACKLOG, 1024);
     set(socket, ZMQ_IPV6, (setup.listens ? setup.url_host() : setup.address).contains('[') ? 1 : 0);
     if (type == ZMQ_SUB) check(zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "", 0));
     if (type == ZMQ_XPUB) {
