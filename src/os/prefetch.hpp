@@ -6,7 +6,7 @@ namespace tr::os {
 inline void prefetch_to_write(const void* address) noexcept {
 #if defined(__x86_64__)
   // The builtin fetches the line only to read it, unless the build names a processor.
-  asm volatile("prefetchw %a0" : : "p"(address));
+  asm volatile("prefetchw (%0)" : : "r"(address));
 #else
   __builtin_prefetch(address, 1);
 #endif
