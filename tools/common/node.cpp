@@ -14,10 +14,6 @@ constexpr duration_t kDialTime = std::chrono::seconds(5);
 
 tracer_node_t* volatile abandoned = nullptr;  // still reachable, so not a leak
 
-void log(void* /*ctx*/, int level, const char* message) {
-  if (level == TRACER_LOG_WARNING) say(message);
-}
-
 bool asks_for_any_port(std::string_view url) {
   url = url.substr(0, url.find('?'));
   return url.ends_with(":0") || url.ends_with(":0/");
@@ -25,9 +21,18 @@ bool asks_for_any_port(std::string_view url) {
 
 }  // namespace
 
+void log_warnings(void* /*ctx*/, int level, const char* message) {
+  if (level == TRACER_LOG_WARNING) say(message);
+}
+
+exit_t exit_for(tracer_status_t failure) noexcept {
+  const bool mistyped = failure == TRACER_INVALID_ARGUMENT || failure == TRACER_INVALID_PATH;
+  return mistyped ? exit_t::usage : exit_t::failure;
+}
+
 node_t::node_t(place_t place, instant_t deadline) : place_(std::move(place)) {
   tracer_node_options_t options = TRACER_NODE_OPTIONS_INIT;
-  options.log = log;
+  options.log = log_warnings;
   check(tracer_node_open(&options, &node_));
   try {
     reach(deadline);
@@ -84,9 +89,7 @@ std::string node_t::last_error() const {
 }
 
 void node_t::check(tracer_status_t status) const {
-  if (status >= 0) return;
-  const bool mistyped = status == TRACER_INVALID_ARGUMENT || status == TRACER_INVALID_PATH;
-  throw failure_t(mistyped ? exit_t::usage : exit_t::failure, last_error());
+  if (status < 0) throw failure_t(exit_for(status), last_error());
 }
 
 tracer_status_t node_t::close() noexcept {

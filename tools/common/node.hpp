@@ -11,6 +11,12 @@
 
 namespace tr::tools {
 
+/// A node's `log` that says its warnings.
+void log_warnings(void* ctx, int level, const char* message);
+
+/// Bad usage if the library refused what was typed, and otherwise a failure.
+exit_t exit_for(tracer_status_t failure) noexcept;
+
 /// Where a tool's paths are.
 struct place_t {
   enum class kind_t : std::uint8_t { domain, connect, listen };

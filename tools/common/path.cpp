@@ -2,10 +2,19 @@
 
 #include <tracer.h>
 
+#include <algorithm>
+
 #include "common/report.hpp"
 #include "common/text.hpp"
 
 namespace tr::tools {
+namespace {
+
+bool is_digit(std::string_view text, std::size_t at) {
+  return at < text.size() && text[at] >= '0' && text[at] <= '9';
+}
+
+}  // namespace
 
 std::string checked_path(std::string path) {
   if (path.contains('\0')) throw bad_data_t(fmt::format("the path {} has a NUL", excerpt(path)));
@@ -37,6 +46,29 @@ std::string joined(std::string_view base, std::string_view rest) {
 bool covers(std::string_view ancestor, std::string_view path) noexcept {
   return path.starts_with(ancestor) &&
          (ancestor == "/" || path.size() == ancestor.size() || path[ancestor.size()] == '/');
+}
+
+std::string_view parent_of(std::string_view path) noexcept {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+
+std::string_view name_of(std::string_view path) noexcept {
+  return path.substr(path.rfind('/') + 1);
+}
+
+bool precedes(std::string_view a, std::string_view b) noexcept {
+  const auto at = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  const auto digits_in = [at](std::string_view text) {
+    std::size_t end = at;
+    while (is_digit(text, end)) ++end;
+    return end - at;
+  };
+  const bool in_number = (at > 0 && is_digit(a, at - 1)) || (is_digit(a, at) && is_digit(b, at));
+  if (in_number && digits_in(a) != digits_in(b)) return digits_in(a) < digits_in(b);
+  const auto rank = [at](std::string_view text) {
+    return at == text.size() ? -2 : text[at] == '/' ? -1 : static_cast<unsigned char>(text[at]);
+  };
+  return rank(a) < rank(b);
 }
 
 }  // namespace tr::tools

@@ -90,7 +90,7 @@ std::vector<std::string> branches_of(const std::vector<row_t>& rows, std::string
     std::string& branch = branches[at];
     for (std::size_t level = 1; level < depth; ++level) branch += continues[level] ? "│  " : "   ";
     if (depth != 0) branch += continues[depth] ? "├─ " : "└─ ";
-    branch += depth == 0 ? path : path.substr(path.rfind('/') + 1);
+    branch += depth == 0 ? path : name_of(path);
     continues[depth] = true;
   }
   return branches;

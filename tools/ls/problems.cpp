@@ -103,7 +103,7 @@ void add_links(const survey_t& survey, std::vector<problem_t>& problems) {
   // A listener's count includes its clients', who are named one by one while they are there.
   std::map<std::string_view, std::uint64_t> named;
   for (const link_t& link : survey.links) {
-    named[std::string_view(link.path).substr(0, link.path.rfind('/'))] += link.counts.refused;
+    named[parent_of(link.path)] += link.counts.refused;
   }
   for (const link_t& link : survey.links) {
     if (link.kind == link_t::kind_t::domain || link.kind == link_t::kind_t::member) continue;

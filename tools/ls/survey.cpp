@@ -8,6 +8,7 @@
 #include "common/inspect.hpp"
 #include "common/path.hpp"
 #include "common/stop.hpp"
+#include "ls/plain_node.hpp"
 
 namespace tr::tools::ls {
 namespace {
@@ -16,17 +17,7 @@ constexpr std::string_view kDomainMount = "/net/local";
 constexpr std::int64_t kMemberPatienceNs = 750'000'000;
 constexpr std::size_t kMostHops = 8;
 
-std::string_view parent_of(std::string_view path) {
-  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
-}
-
-std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 bool is_member(std::string_view mount) { return parent_of(mount) == kDomainMount; }
-
-bool is_digit(std::string_view text, std::size_t at) {
-  return at < text.size() && text[at] >= '0' && text[at] <= '9';
-}
 
 class surveyor_t {
  public:
@@ -139,7 +130,9 @@ class surveyor_t {
     const std::string path = covers(root, scope_.path) ? scope_.path : root;
     tracer_status_t status = ask_for_peers(root);
     if (status == TRACER_DENIED && path != root) status = ask_for_peers(path);
-    if (status == TRACER_NO_SUCH_FIELD || status == TRACER_NOT_FOUND) return list_plain(path);
+    if (status == TRACER_NO_SUCH_FIELD || status == TRACER_NOT_FOUND) {
+      return survey_plain_node(node_, root, root == "/" ? place_name_ : root, path, survey_);
+    }
     if (status < 0) return status;
 
     std::vector<link_t> onward;
@@ -316,50 +309,6 @@ class surveyor_t {
     return std::ranges::count(survey_.absentees, name, &absentee_t::name) != 0;
   }
 
-  /// A plain v1 node gives no report, so each vertex is listed and read.
-  tracer_status_t list_plain(const std::string& path) {
-    survey_.has_counts = false;
-    const std::string mounted = node_.mounted(path);
-    std::vector<std::string> names;
-    const auto add_name = [](void* ctx, const char* name) {
-      static_cast<std::vector<std::string>*>(ctx)->emplace_back(name);
-    };
-    const tracer_status_t status = tracer_list(node_.get(), mounted.c_str(), add_name, &names);
-    if (status == TRACER_NOT_FOUND && path != root_) return TRACER_OK;
-    if (status < 0 && status != TRACER_NO_SUCH_FIELD) return status;
-    vertex_t& vertex = survey_.vertices.emplace_back();
-    vertex.path = path;
-    vertex.owner = root_ == "/" ? place_name_ : root_;
-    read_plain(mounted, vertex, !names.empty());
-    for (const std::string& name : names) {
-      // Its links are under /net, and may lead in a circle.
-      const std::string child = joined(path, '/' + name);
-      if (child != joined(root_, "/net") && list_plain(child) < 0) {
-        survey_.absentees.push_back({child, node_.last_error()});
-      }
-    }
-    return TRACER_OK;
-  }
-
-  void read_plain(const std::string& mounted, vertex_t& vertex, bool has_children) const {
-    tracer_vertex_t* handle = nullptr;
-    const tracer_value_t* value = nullptr;
-    if (tracer_vertex_open(node_.get(), mounted.c_str(), nullptr, &handle) == TRACER_OK &&
-        tracer_read(handle, TRACER_FOREVER, &value) == TRACER_OK) {
-      tracer_tlv_t own = tracer_value_tlv(value);
-      // A branch comes whole, with its own value first if it has one.
-      if (tracer_span_t branch = own.body; has_children && own.type == TRACER_TLV_POINT) {
-        if (tracer_tlv_next(&branch, &own) < 0 || own.type == TRACER_TLV_POINT) own = {};
-      }
-      vertex.type = own.type;
-      vertex.size = own.body.len;
-      vertex.value =
-          std::string_view(static_cast<const char*>(own.body.data), own.body.len).substr(0, 128);
-    }
-    tracer_value_release(value);
-    tracer_vertex_close(handle);
-  }
-
   const node_t& node_;
   const std::string& place_name_;
   const scope_t& scope_;
@@ -395,21 +344,6 @@ const char* subscription_t::state_name() const noexcept {
 
 survey_t take_survey(const node_t& node, const std::string& place_name, const scope_t& scope) {
   return surveyor_t(node, place_name, scope).run();
-}
-
-bool precedes(std::string_view a, std::string_view b) noexcept {
-  const auto at = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
-  const auto digits_in = [at](std::string_view text) {
-    std::size_t end = at;
-    while (is_digit(text, end)) ++end;
-    return end - at;
-  };
-  const bool in_number = (at > 0 && is_digit(a, at - 1)) || (is_digit(a, at) && is_digit(b, at));
-  if (in_number && digits_in(a) != digits_in(b)) return digits_in(a) < digits_in(b);
-  const auto rank = [at](std::string_view text) {
-    return at == text.size() ? -2 : text[at] == '/' ? -1 : static_cast<unsigned char>(text[at]);
-  };
-  return rank(a) < rank(b);
 }
 
 }  // namespace tr::tools::ls

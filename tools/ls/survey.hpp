@@ -84,7 +84,4 @@ struct scope_t {
 /// Fails the tool if the node that holds the path cannot be asked.
 survey_t take_survey(const node_t& node, const std::string& place_name, const scope_t& scope);
 
-/// Parents first, and "imu2" before "imu10".
-bool precedes(std::string_view a, std::string_view b) noexcept;
-
 }  // namespace tr::tools::ls

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "common/node.hpp"
 #include "common/report.hpp"
 #include "common/text.hpp"
 
@@ -15,10 +16,6 @@ constexpr const char* kDefaultWebUrl = "ws://127.0.0.1:7480";
 constexpr const char* kAnyPortWebUrl = "ws://127.0.0.1:0";
 
 void log_all(void* /*ctx*/, int /*level*/, const char* message) { say(message); }
-
-void log_warnings(void* /*ctx*/, int level, const char* message) {
-  if (level == TRACER_LOG_WARNING) say(message);
-}
 
 /// What to open in a browser, for a ws:// or wss:// listener.
 std::string page_address(std::string url) {
@@ -34,8 +31,7 @@ std::string page_address(std::string url) {
 
 void check_at(std::string_view where, tracer_status_t status) {
   if (status >= 0) return;
-  const bool mistyped = status == TRACER_INVALID_ARGUMENT || status == TRACER_INVALID_PATH;
-  throw failure_t(mistyped ? exit_t::usage : exit_t::failure,
+  throw failure_t(exit_for(status),
                   fmt::format("{}{}{}", where, where.empty() ? "" : ": ", tracer_last_error()));
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "common/inspect.hpp"
+#include "common/path.hpp"
 #include "common/report.hpp"
 #include "console/console.hpp"
 #include "node/mqtt/bridge.hpp"
@@ -126,8 +127,7 @@ std::string web_t::metrics() {
       return;
     } else if (const auto own = mounts.find(path); own != mounts.end()) {
       own->second.totals = record;
-    } else if (const auto above = mounts.find(path.substr(0, path.rfind('/')));
-               above != mounts.end()) {
+    } else if (const auto above = mounts.find(parent_of(path)); above != mounts.end()) {
       ++above->second.peers;
     }
   };
