@@ -96,8 +96,7 @@ status_t inspect_domain(node_t& node, bytes_t key, std::uint8_t kinds, std::int6
                         wire::writer_t& out) noexcept {
   net::inspection_t inspection({node.router(), nullptr, key, kinds});
   if (timeout != 0 && !inspection.ask_members()) return out_of_memory();
-  const std::int64_t patience = timeout < 0 ? node.config().request_timeout : timeout;
-  const status_t status = node.wait(node_t::kGeneral, deadline_after(patience),
+  const status_t status = node.wait(node_t::kGeneral, answer_deadline(node, timeout),
                                     [&] { return inspection.is_complete(); });
   if (failed(status) && status != status_t::timeout) return status;
   inspection.write(out);

@@ -12,25 +12,13 @@ namespace {
 using graph::value_ref_t;
 using net::request_t;
 
-status_t nothing_stored(tracer_vertex& vertex) noexcept {
-  return fail(status_t::not_found, "%s has no value", vertex.path_text());
-}
-
-status_t nothing_written(tracer_vertex& vertex) noexcept {
-  return fail(status_t::timeout, "nothing was written to %s in time", vertex.path_text());
-}
-
-std::int64_t answer_deadline(const node_t& node, std::int64_t timeout) noexcept {
-  return deadline_after(timeout < 0 ? node.config().request_timeout : timeout);
-}
-
 // All are asked at once, and the first to have a value wins.
 status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& out) noexcept {
   node_t& node = *vertex.node;
   mem::vector_t<net::peer_ref_t> members(node.source());
   if (config_t::kHasDomain && timeout != 0 && !node.router().list_members(members))
     return out_of_memory();
-  if (members.empty()) return nothing_stored(vertex);
+  if (members.empty()) return nothing_stored(vertex.path_text());
   if (node.would_wait_for_itself()) return node_t::refuse_to_wait();
 
   wire::key_t key;
@@ -60,7 +48,7 @@ status_t ask_members(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
     return fail(status, "the member %s did not answer in time", unanswered->peer().mount->text());
   }
   if (failed(status)) return status;
-  return ran_out ? out_of_memory() : nothing_stored(vertex);
+  return ran_out ? out_of_memory() : nothing_stored(vertex.path_text());
 }
 
 [[gnu::noinline]] tracer_status_t read_elsewhere(tracer_vertex& vertex, std::int64_t timeout,
@@ -115,7 +103,7 @@ class watcher_t final : public net::subscription_t {
 
 status_t await_local(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& out) noexcept {
   node_t& node = *vertex.node;
-  if (timeout == 0) return nothing_written(vertex);
+  if (timeout == 0) return nothing_written(vertex.path_text());
   if (node.would_wait_for_itself()) return node_t::refuse_to_wait();
   const auto watcher = mem::ref_t<watcher_t>::adopt(mem::create<watcher_t>(node.source(), node));
   if (!watcher) return out_of_memory();
@@ -127,7 +115,7 @@ status_t await_local(tracer_vertex& vertex, std::int64_t timeout, value_ref_t& o
   status = node.wait(node_t::kGeneral, deadline_after(timeout), [&] { return watcher->first(); });
   node.router().unsubscribe(*watcher);
   if (!failed(status)) out = value_ref_t::retain(watcher->first());
-  return status == status_t::timeout ? nothing_written(vertex) : status;
+  return status == status_t::timeout ? nothing_written(vertex.path_text()) : status;
 }
 
 }  // namespace

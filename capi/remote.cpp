@@ -15,8 +15,7 @@ request_t::question_t question_of(const remote_t& remote, kind_t kind, std::int6
 
 // Only an await may wait for ever.
 std::int64_t deadline_of(const node_t& node, kind_t kind, std::int64_t timeout) noexcept {
-  return deadline_after(timeout < 0 && kind != kind_t::await ? node.config().request_timeout
-                                                             : timeout);
+  return kind == kind_t::await ? deadline_after(timeout) : answer_deadline(node, timeout);
 }
 
 status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t status) noexcept {
@@ -30,12 +29,10 @@ status_t explain(node_t& node, const remote_t& remote, kind_t kind, status_t sta
   }
   if (status == status_t::link_down) return fail(status, "a link on the way to %s is down", path);
   if (status == status_t::timeout) {
-    return kind == kind_t::await ? fail(status, "nothing was written to %s in time", path)
+    return kind == kind_t::await ? nothing_written(path)
                                  : fail(status, "%s did not answer in time", path);
   }
-  if (status == status_t::not_found && kind == kind_t::own_value) {
-    return fail(status, "%s has no value", path);
-  }
+  if (status == status_t::not_found && kind == kind_t::own_value) return nothing_stored(path);
   if (status == status_t::no_such_field && kind == kind_t::report) {
     return fail(status, "%s is on a plain v1 node, which gives no report", path);
   }
@@ -107,7 +104,7 @@ tracer_status_t with_payload(tracer_vertex& vertex, const void* data, std::size_
     }
     auto value = value_ref_t::adopt(
         graph::value_t::copy(vertex.node->source(), wire::header_t::of(wire::type_t::value, size),
-                             {static_cast<const std::byte*>(data), size}));
+                             bytes_at(data, size)));
     return value ? call(std::move(value)) : out_of_memory();
   });
 }

@@ -15,4 +15,17 @@ status_t ask_peer(tracer_vertex& vertex, net::request_t::kind_t kind, std::int64
                                                     net::request_t::question_t question,
                                                     std::int64_t timeout) noexcept;
 
+inline status_t nothing_stored(const char* path) noexcept {
+  return fail(status_t::not_found, "%s has no value", path);
+}
+
+inline status_t nothing_written(const char* path) noexcept {
+  return fail(status_t::timeout, "nothing was written to %s in time", path);
+}
+
+/// When to give up on a peer's answer: TRACER_FOREVER stands for the node's request timeout.
+inline std::int64_t answer_deadline(const node_t& node, std::int64_t timeout) noexcept {
+  return deadline_after(timeout < 0 ? node.config().request_timeout : timeout);
+}
+
 }  // namespace tr::capi

@@ -6,6 +6,15 @@
 using namespace tr;
 using namespace tr::capi;
 
+namespace {
+
+status_t check_frame(bytes_t frame, mem::block_source_t& source) noexcept {
+  const status_t status = wire::check_tree(frame, source);
+  return failed(status) ? fail(status, "not one whole TLV: %s", status_name(status)) : status;
+}
+
+}  // namespace
+
 result_t<graph::value_ref_t> capi::make_value(node_t& node, wire::type_t type, bytes_t payload,
                                               std::uint8_t options) noexcept {
   const std::size_t limit = node.limits().max_value;
@@ -21,8 +30,8 @@ result_t<graph::value_ref_t> capi::make_value(node_t& node, wire::type_t type, b
 }
 
 result_t<graph::value_ref_t> capi::make_value(node_t& node, bytes_t frame) noexcept {
-  if (const status_t status = wire::check_tree(frame, node.source()); failed(status)) {
-    return std::unexpected(fail(status, "not one whole TLV: %s", status_name(status)));
+  if (const status_t status = check_frame(frame, node.source()); failed(status)) {
+    return std::unexpected(status);
   }
   const wire::tlv_t tlv = wire::reader_t(frame).next();
   return make_value(node, tlv.header.type, tlv.body(), tlv.header.stripped().options);
@@ -64,7 +73,5 @@ void tracer_value_release(const tracer_value_t* value) {
 
 tracer_status_t tracer_tlv_check(const void* frame, size_t len) {
   if (!frame && len != 0) return null_argument(__func__);
-  const status_t status =
-      wire::check_tree({static_cast<const std::byte*>(frame), len}, usual_source());
-  return to_c(failed(status) ? fail(status, "not one whole TLV: %s", status_name(status)) : status);
+  return to_c(check_frame(bytes_at(frame, len), usual_source()));
 }
