@@ -45,27 +45,29 @@ inline void sender_t::commit(kind_t kind, std::size_t size, std::size_t split) n
   if (!session_.wake_peer()) abort(net::kOutOfMemory);
 }
 
-inline bool sender_t::is_in_run(const net::frame_t& frame) noexcept {
+inline sender_t::lead_t sender_t::lead_of(const net::frame_t& frame) const noexcept {
   const wire::header_t header =
       frame.value && frame.run != 0 ? frame.value->header() : wire::header_t{};
-  return header == wire::header_t::of(wire::type_t::value, header.length) && frame.tail.empty();
-}
-
-inline bytes_t sender_t::head_to_send(const net::frame_t& frame) const noexcept {
+  if (header != wire::header_t::of(wire::type_t::value, header.length) || !frame.tail.empty()) {
+    return {frame.lead, false};
+  }
   if (frame.run == open_run_) [[likely]] {
-    return {};
+    return {{}, true};
   }
   const wire::header_t fwd{wire::type_t::fwd, static_cast<std::uint8_t>(frame.lead[1]), 0};
-  return frame.lead.first(frame.lead.size() - frame.value->header().size()).subspan(fwd.size());
+  return {frame.lead.first(frame.lead.size() - header.size()).subspan(fwd.size()), true};
+}
+
+inline std::byte* sender_t::reserve(std::size_t size) noexcept {
+  return size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
 }
 
 inline bool sender_t::put(const net::frame_t& frame) noexcept {
   if (frame.value && frame.value->is_linked() && put_loan(frame)) return true;
-  const bool in_run = is_in_run(frame);
-  const bytes_t lead = in_run ? head_to_send(frame) : frame.lead;
+  const auto [lead, in_run] = lead_of(frame);
   const bytes_t payload = frame.payload();
   const std::size_t size = lead.size() + payload.size() + frame.tail.size();
-  std::byte* to = size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
+  std::byte* to = reserve(size);
   if (!to) return false;
   if (!lead.empty()) to = copy_bytes(to, lead);
   to = copy_bytes(to, payload);
@@ -82,10 +84,9 @@ inline bool sender_t::put(const net::frame_t& frame) noexcept {
 [[gnu::noinline]] bool sender_t::put_loan(const net::frame_t& frame) noexcept {
   // A loan that was published short is cheaper to copy, and then keeps no block in use.
   if (frame.value->header().length < config_t::kShareThresholdBytes) return false;
-  const bool in_run = is_in_run(frame);
-  const bytes_t lead = in_run ? head_to_send(frame) : frame.lead;
+  const auto [lead, in_run] = lead_of(frame);
   const std::size_t size = lead.size() + sizeof(loan_t) + frame.tail.size();
-  std::byte* to = size <= kMaxRecordBytes ? ring_.reserve(size) : nullptr;
+  std::byte* to = reserve(size);
   const std::optional<loan_t> loan = to ? lender_.offer(*frame.value) : std::nullopt;
   if (!loan) return false;
   to = copy_bytes(copy_bytes(to, lead), frame.tail);

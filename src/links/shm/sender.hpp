@@ -38,9 +38,15 @@ class sender_t final : public net::link_t {
   void close() noexcept;
 
  private:
+  /// What a record has ahead of its payload.
+  struct lead_t {
+    bytes_t bytes;
+    bool in_run;  ///< then `bytes` are the run's head, or none if the reader has it already
+  };
+
+  [[nodiscard]] lead_t lead_of(const net::frame_t& frame) const noexcept;
+  [[nodiscard]] std::byte* reserve(std::size_t size) noexcept;
   [[nodiscard]] bool put(const net::frame_t& frame) noexcept;
-  [[nodiscard]] static bool is_in_run(const net::frame_t& frame) noexcept;
-  [[nodiscard]] bytes_t head_to_send(const net::frame_t& frame) const noexcept;
   [[nodiscard]] bool put_loan(const net::frame_t& frame) noexcept;
   void commit(kind_t kind, std::size_t size, std::size_t split = 0) noexcept;
   void wake_reader() noexcept;
