@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "links/place.hpp"
+#include "links/listening.hpp"
 #include "links/udp/dialler.hpp"
 #include "links/udp/listener.hpp"
 
@@ -34,20 +34,9 @@ result_t<group_options_t> read_options(const url_t& url, bool is_group) noexcept
   return options;
 }
 
-// Every address gets the same port. One of a family that this machine lacks is passed over.
-int bind_all(udp::listener_t& listener, std::span<address_t> addresses,
-             const group_options_t& options, std::uint16_t& port) noexcept {
-  std::size_t bound = 0;
-  int error = 0;
-  for (address_t& address : addresses) {
-    port_of(address) = htons(port);
-    error = listener.sockets[bound].bind(address, addresses.size() > 1, options);
-    if (error == EAFNOSUPPORT || error == EADDRNOTAVAIL) continue;
-    if (error != 0) return error;
-    port = ntohs(port_of(address));
-    ++bound;
-  }
-  return bound != 0 ? 0 : error;
+const char* explain_bind(int error) noexcept {
+  return error == ENODEV ? "no route leads to the group; name an interface with ?interface="
+                         : os::describe_errno(error);
 }
 
 status_t check_rights(const url_t& url, std::span<address_t> addresses, bool is_group) noexcept {
@@ -64,7 +53,6 @@ status_t check_rights(const url_t& url, std::span<address_t> addresses, bool is_
 }
 
 result_t<endpoint_t*> listen(context_t& context, const url_t& url) noexcept {
-  constexpr int kTriesForFreePort = 16;
   const result_t<place_t> place = parse_place(url);
   if (!place) return std::unexpected(place.error());
   addresses_t addresses;
@@ -75,25 +63,14 @@ result_t<endpoint_t*> listen(context_t& context, const url_t& url) noexcept {
   const result_t<group_options_t> options = read_options(url, is_group);
   if (!options) return std::unexpected(options.error());
 
-  for (int tries = 1;; ++tries) {
-    auto* listener = mem::create<udp::listener_t>(
-        context.router.source(), context, url.allow.value_or(net::rights_t::write), is_group);
-    if (!listener) return std::unexpected(os::out_of_memory());
-    std::uint16_t port = place->port;
-    const int error = bind_all(*listener, addresses.all(), *options, port);
-    if (error == 0) {
-      listener->url = with_port(url, *place, port);
-      return listener;
-    }
-    listener->close();
-    // A port that was free in one family may be taken in the other.
-    if (error == EADDRINUSE && place->port == 0 && tries < kTriesForFreePort) continue;
-    return std::unexpected(
-        os::fail(error == EADDRINUSE ? status_t::in_use : status_t::system,
-                 "cannot listen on %s: %s", url.text.data(),
-                 error == ENODEV ? "no route leads to the group; name an interface with ?interface="
-                                 : os::describe_errno(error)));
-  }
+  const auto make = [&] {
+    return mem::create<udp::listener_t>(context.router.source(), context,
+                                        url.allow.value_or(net::rights_t::write), is_group);
+  };
+  const auto bind = [&](udp::listener_t& listener, std::size_t index, address_t& address) {
+    return listener.sockets[index].bind(address, addresses.all().size() > 1, *options);
+  };
+  return bound_listener<udp::listener_t>(url, *place, addresses.all(), make, bind, explain_bind);
 }
 
 result_t<endpoint_t*> connect(context_t& context, const url_t& url) noexcept {
