@@ -199,6 +199,11 @@ static void publish_from_hook(void* ctx) {
 RULE(a_hook_may_publish_on_the_link_that_let_its_value_go) {
   enum { VALUES = 300, SIZE = 600 * KIB };
   wire();
+  if (rig.route == WRITES) {
+    /* The first write may arrive when no subscription is left to let it create its vertex. */
+    open_vertex(rig.sink, "/out/borrowed", 0);
+    open_vertex(rig.sink, "/out/echo", 0);
+  }
   tracer_sub_t* sub = pull("/out", TRACER_SUB_LATEST, 0);
   tracer_vertex_t* vertex = publisher("/out/borrowed", PATIENCE);
   echo_t* echo = NEW(echo_t);
