@@ -38,7 +38,7 @@ def failed_examples(page: Page) -> list[str]:
 
 
 def main() -> int:
-    everything = [*Path().glob("*.md"), *Path("docs").glob("*.md")]
+    everything = [*Path().glob("*.md"), *Path("docs").rglob("*.md")]
     pages = [Page(Path(path)) for path in sys.argv[1:] or sorted(everything)]
     modes = Counter(example.mode for page in pages for example in page.examples())
     faults = unlisted(pages) + [fault for page in pages for fault in broken_links(page)]
