@@ -27,12 +27,13 @@ void backlog_t::clear() noexcept {
 }
 
 inline void backlog_t::refund_origin() noexcept {
-  if (prepaid_ != 0) prepaid_origin_->release(std::exchange(prepaid_, 0));
+  if (!config_t::kIsSmall && prepaid_ != 0) prepaid_origin_->release(std::exchange(prepaid_, 0));
 }
 
 // A run of values from one vertex pays for its path's references together.
 inline void backlog_t::retain_origin(const origin_t& origin) noexcept {
-  constexpr std::size_t kPrepaid = config_t::kIsSmall ? 1 : 64;
+  if constexpr (config_t::kIsSmall) return origin.retain();
+  constexpr std::size_t kPrepaid = 64;
   if (prepaid_origin_ != &origin || prepaid_ == 0) {
     refund_origin();
     prepaid_ = std::exchange(prepaid_origin_, &origin) == &origin && !empty() ? kPrepaid : 1;
