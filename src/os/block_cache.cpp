@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "os/heap.hpp"
 #include "os/mutex.hpp"
 #include "os/threads.hpp"
 
@@ -17,6 +18,10 @@ constexpr std::size_t kMaxBinBlocks = 256;
 // other.
 constexpr std::size_t kThreadBytes = std::size_t{16} << 20;
 constexpr std::size_t kDepotBytes = std::size_t{32} << 20;
+// Taken from the heap at once, so that threads seldom meet there.
+constexpr std::size_t kRefillBytes = 2048;
+
+constinit heap_t heap;
 
 }  // namespace
 
@@ -32,10 +37,10 @@ class block_cache_t::depot_t {
     const std::lock_guard lock(mutex);
     // Sizes that have gone out of use make way.
     for (std::size_t other = 0; other < batches_.size() && !fits(bytes); ++other) {
-      while (other != index && batches_[other] && !fits(bytes)) free_batch(pop(other));
+      while (other != index && batches_[other] && !fits(bytes)) free_batch(other, pop(other));
     }
     if (!fits(bytes)) {
-      free_batch(batch);
+      free_batch(index, batch);
       return;
     }
     batch->next_batch = std::exchange(batches_[index], batch);
@@ -57,8 +62,8 @@ class block_cache_t::depot_t {
     return batch;
   }
 
-  static void free_batch(free_block_t* batch) noexcept {
-    while (batch) std::free(std::exchange(batch, batch->next));
+  static void free_batch(std::size_t index, free_block_t* batch) noexcept {
+    while (batch) heap.free(index, std::exchange(batch, batch->next));
   }
 
   std::array<free_block_t*, size_classes_t::kCount> batches_{};
@@ -67,8 +72,15 @@ class block_cache_t::depot_t {
 
 constinit block_cache_t::depot_t block_cache_t::depot_;
 
-void block_cache_t::lock_depot() noexcept { depot_.mutex.lock(); }
-void block_cache_t::unlock_depot() noexcept { depot_.mutex.unlock(); }
+void block_cache_t::lock_depot() noexcept {
+  depot_.mutex.lock();
+  heap.mutex.lock();
+}
+
+void block_cache_t::unlock_depot() noexcept {
+  heap.mutex.unlock();
+  depot_.mutex.unlock();
+}
 
 block_cache_t::free_block_t* block_cache_t::bin_t::take_batch(std::uint32_t count) noexcept {
   free_block_t* batch = first;
@@ -82,11 +94,22 @@ block_cache_t::free_block_t* block_cache_t::bin_t::take_batch(std::uint32_t coun
 
 void* block_cache_t::refill(std::size_t index) noexcept {
   bin_t* bin = open_bin(index);
-  free_block_t* batch = bin ? depot_.take(index) : nullptr;
-  if (!batch) return std::malloc(size_classes_t::bytes(index));
-  bin->first = batch;
-  bin->room -= static_cast<std::uint32_t>(batch->batch_count);
-  return bin->pop();
+  if (!bin) return heap.allocate(index);
+  if (free_block_t* batch = depot_.take(index)) {
+    bin->first = batch;
+    bin->room -= static_cast<std::uint32_t>(batch->batch_count);
+    return bin->pop();
+  }
+  // In the heap's order, which the processor can follow when they are later used in turn.
+  free_block_t** end = &bin->first;
+  for (std::size_t bytes = 0; bytes < kRefillBytes; bytes += size_classes_t::bytes(index)) {
+    void* block = heap.allocate(index);
+    if (!block) break;
+    *end = new (block) free_block_t{};
+    end = &(*end)->next;
+    --bin->room;
+  }
+  return bin->first ? bin->pop() : nullptr;
 }
 
 void block_cache_t::discard(void* block, std::size_t size) noexcept {
@@ -100,7 +123,7 @@ void block_cache_t::discard(void* block, std::size_t size) noexcept {
 void block_cache_t::overflow(std::size_t index, void* block) noexcept {
   bin_t* bin = open_bin(index);
   if (!bin) {
-    std::free(block);
+    heap.free(index, block);
     return;
   }
   if (bin->room == 0) depot_.put(index, bin->take_batch((bin->limit + 1) / 2));

@@ -5,6 +5,7 @@ target_sources = files(
   'descriptor.cpp',
   'driver.cpp',
   'error.cpp',
+  'heap.cpp',
   'loop.cpp',
   'mutex.cpp',
   'passing.cpp',

@@ -22,10 +22,10 @@ TEST(every_size_gets_the_smallest_class_that_holds_it) {
   assert_int_equal(footprint(kMaxBlockBytes), kMaxBlockBytes);
 }
 
-TEST(a_class_wastes_at_most_15_bytes_or_an_eighth) {
+TEST(a_class_wastes_less_than_a_cache_line_or_an_eighth) {
   for (std::size_t size = size_classes_t::kSmallest; size <= kMaxBlockBytes;
        size += 1 + (size / 1000)) {
-    const std::size_t waste = size <= size_classes_t::kLargestSmall ? 15 : size / 8;
+    const std::size_t waste = size <= size_classes_t::kLargestSmall ? 63 : size / 8;
     assert_in_range(footprint(size), size, size + waste);
   }
 }

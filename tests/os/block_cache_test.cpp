@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 #include <random>
+#include <set>
 #include <span>
 #include <thread>
 #include <tracer/mem/placement.hpp>
@@ -13,7 +14,7 @@
 
 #include "support/test.hpp"
 
-// The linker sends this program's own malloc, calloc and free here, and so the cache's.
+// The linker sends this program's own calls to the heap here, and so the cache's.
 namespace {
 
 std::atomic<std::size_t> heap_calls = 0;
@@ -31,6 +32,7 @@ void* counted(void* block) {
 extern "C" {
 void* __real_malloc(std::size_t size);
 void* __real_calloc(std::size_t count, std::size_t size);
+int __real_posix_memalign(void** block, std::size_t alignment, std::size_t size);
 void __real_free(void* block);
 
 void* __wrap_malloc(std::size_t size) {
@@ -38,6 +40,11 @@ void* __wrap_malloc(std::size_t size) {
 }
 void* __wrap_calloc(std::size_t count, std::size_t size) {
   return heap_is_full ? nullptr : counted(__real_calloc(count, size));
+}
+int __wrap_posix_memalign(void** block, std::size_t alignment, std::size_t size) {
+  const int error = heap_is_full ? ENOMEM : __real_posix_memalign(block, alignment, size);
+  if (error == 0) counted(*block);
+  return error;
 }
 void __wrap_free(void* block) {
   heap_bytes.fetch_sub(malloc_usable_size(block), std::memory_order_relaxed);
@@ -70,6 +77,42 @@ void release_all(const blocks_t& blocks, std::size_t size) {
 template <class Body>
 void on_a_new_thread(Body body) {
   std::thread(body).join();
+}
+
+TEST(small_blocks_drawn_in_a_row_share_no_cache_line) {
+  std::size_t shared = 0;
+  on_a_new_thread([&] {
+    for (const std::size_t size : {24, 33, 52, 64, 96, 300, 1024}) {
+      const blocks_t blocks = draw_many(400, size);
+      std::set<std::uintptr_t> lines;
+      for (void* block : blocks) {
+        const auto start = reinterpret_cast<std::uintptr_t>(block);
+        for (std::uintptr_t line = start / 64; line <= (start + size - 1) / 64; ++line) {
+          shared += lines.insert(line).second ? 0 : 1;
+        }
+      }
+      release_all(blocks, size);
+    }
+  });
+  assert_int_equal(shared, 0);
+}
+
+TEST(a_burst_of_small_blocks_is_packed_tightly_and_goes_back_to_the_heap) {
+  for (const std::size_t size : {32, 960}) {
+    std::size_t growth = 0;
+    std::size_t repeats = 0;
+    on_a_new_thread([&] {
+      const std::size_t before = heap_bytes;
+      blocks_t blocks = draw_many(50'000, size);
+      growth = (heap_bytes - before) / blocks.size();
+      release_all(blocks, size);
+      std::ranges::sort(blocks);
+      repeats = std::ranges::unique(blocks).size();
+    });
+    assert_in_range(growth, 1, size + (size / 16));
+    assert_int_equal(repeats, 0);
+    assert_in_range(heap_bytes.load(), 1, kDepotBound + kSlack);
+  }
 }
 
 TEST(live_blocks_are_aligned_and_never_overlap) {

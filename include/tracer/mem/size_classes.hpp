@@ -21,23 +21,25 @@ concept size_class_table = requires(std::size_t number) {
   { Table::bytes(number) } noexcept -> std::same_as<std::size_t>;
 };
 
-/// Small classes are 8 short of a multiple of 16, which is what a heap with a one-word header
-/// serves with no waste. Above them there are eight classes to each doubling.
+/// Small classes are half a cache line, and then whole lines. Above them there are eight classes to
+/// each doubling.
 struct heap_size_classes_t {
-  static constexpr std::size_t kSmallest = 24;
-  static constexpr std::size_t kLastSmall = 64;
-  static constexpr std::size_t kLargestSmall = (kLastSmall * 16) + 8;
+  static constexpr std::size_t kLineBytes = 64;
+  static constexpr std::size_t kSmallest = kLineBytes / 2;
+  static constexpr std::size_t kLastSmall = 16;
+  static constexpr std::size_t kLargestSmall = kLastSmall * kLineBytes;
   static constexpr std::size_t kLargest = kMaxBlockBytes;
   static constexpr std::size_t kCount = kLastSmall + 1 + (std::size_t{8} * (31 - 10));
 
   static constexpr std::size_t index(std::size_t size) noexcept {
-    if (size <= kLargestSmall) return ((size < kSmallest ? kSmallest : size) + 7) / 16;
+    if (size <= kSmallest) return 0;
+    if (size <= kLargestSmall) return (size + kLineBytes - 1) / kLineBytes;
     const std::size_t shift = std::bit_width(size - 1) - 4;
     return kLastSmall + 1 + ((shift - 7) * 8) + (((size - 1) >> shift) - 8);
   }
 
   static constexpr std::size_t bytes(std::size_t index) noexcept {
-    if (index <= kLastSmall) return (index * 16) + 8;
+    if (index <= kLastSmall) return std::max(index * kLineBytes, kSmallest);
     const std::size_t step = index - kLastSmall - 1;
     return (9 + (step % 8)) << (7 + (step / 8));
   }
