@@ -89,6 +89,15 @@ TEST(a_policy_that_makes_no_sense_is_refused_and_creates_nothing) {
   assert_true(children(node, "/").empty());
 }
 
+TEST(children_are_listed_by_length_then_by_bytes_however_long_they_agree) {
+  node_t node;
+  for (const char* name : {"velocity_y", "é", "velocity_x", "b", "velocity", "zz", "Velocity_z"}) {
+    node.publish((std::string("/a/") + name).c_str(), "");
+  }
+  assert_texts(children(node, "/a"), "b", "zz", "é", "velocity", "Velocity_z", "velocity_x",
+               "velocity_y");
+}
+
 TEST(propagate_delivers_pending_vertices_then_unconditional_ones_in_key_order) {
   node_t& node = own<node_t>();
   with_policy(node, "/s/a", [](options_t& options) { options.delivery = TRACER_DELIVER_ALWAYS; });

@@ -5,6 +5,7 @@
 #include <tracer/mem/index.hpp>
 #include <tracer/mem/list.hpp>
 #include <tracer/mem/vector.hpp>
+#include <vector>
 
 #include "support/counting_source.hpp"
 #include "support/test.hpp"
@@ -157,6 +158,29 @@ TEST(an_index_finds_exactly_what_is_in_it_through_any_changes) {
     index.for_each([&](const numbered_t& item) { visited += item.indexed ? 1 : 1000; });
     assert_int_equal(visited, size);
     index.clear(source);
+  }
+}
+
+TEST(an_index_of_numbered_names_looks_at_few_items_however_many_it_holds) {
+  static std::size_t looks = 0;
+  struct named_t {
+    std::string name;
+    [[nodiscard]] bytes_t index_key() const { return ++looks, as_bytes(name); }
+  };
+  constexpr std::size_t kCount = 90'000;
+  counting_source_t source;
+  for (const std::size_t step : {1, 7, 100}) {
+    std::vector<named_t> items(kCount);
+    hash_index_t<named_t> index;
+    for (std::size_t at = 0; at < kCount; ++at) {
+      items[at].name = (at % 2 != 0 ? "" : "motor0") + std::to_string(at / 2 * step);
+      assert_true(index.insert(source, items[at]));
+    }
+    looks = 0;
+    for (named_t& item : items) assert_ptr_equal(index.find(as_bytes(item.name)), &item);
+    assert_in_range(looks, kCount, 4 * kCount);
+    for (const named_t& item : items) index.erase(source, item);
+    assert_int_equal(source.live_blocks(), 0);
   }
 }
 

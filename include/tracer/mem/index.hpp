@@ -23,15 +23,15 @@ class hash_index_t {
   [[nodiscard]] std::size_t size() const noexcept { return table_ ? table_->size : 0; }
 
   [[nodiscard]] T* find(bytes_t key) const noexcept {
-    return table_ ? item_in(slots()[probe(key)]) : nullptr;
+    return table_ ? item_in(slot(probe(key))) : nullptr;
   }
 
   /// Adds `item`, or replaces the one with the same key, which cannot fail.
   [[nodiscard]] bool insert(block_source_t& source, T& item) noexcept {
     if (table_) {
-      slot_t& slot = slots()[probe(item.index_key())];
-      if (slot != 0) {
-        slot = slot_for(&item, slot & kFar);
+      slot_t& held = slot(probe(item.index_key()));
+      if (held != 0) {
+        held = slot_for(&item, held & kFar);
         return true;
       }
     }
@@ -45,15 +45,15 @@ class hash_index_t {
   void erase(block_source_t& source, const T& item) noexcept {
     std::size_t hole = probe(item.index_key());
     // Pull later items back over the hole, so that no probe ends early.
-    for (std::size_t at = wrap(hole + 1); slots()[at] != 0; at = wrap(at + 1)) {
-      T* later = item_in(slots()[at]);
-      std::size_t distance = slots()[at] & kFar;
+    for (std::size_t at = wrap(hole + 1); slot(at) != 0; at = wrap(at + 1)) {
+      T* later = item_in(slot(at));
+      std::size_t distance = slot(at) & kFar;
       if (distance == kFar) distance = wrap(at - home(later->index_key()));
       if (distance < wrap(at - hole)) continue;
-      slots()[hole] = slot_for(later, distance - wrap(at - hole));
+      slot(hole) = slot_for(later, distance - wrap(at - hole));
       hole = at;
     }
-    slots()[hole] = 0;
+    slot(hole) = 0;
     if (--table_->size == 0) clear(source);
   }
 
@@ -77,6 +77,11 @@ class hash_index_t {
   using slot_t = std::uintptr_t;
   static constexpr slot_t kFar = alignof(T) - 1;
   static constexpr std::size_t kLookAhead = 16;
+  static constexpr std::uint32_t kRun = 100;
+  static constexpr std::uint32_t kStride = kRun + 1;
+  /// How many places on the next slot in memory is.
+  static constexpr std::uint32_t kToNeighbour = 0x7C32B16D;
+  static_assert(kStride * kToNeighbour == 1);
 
   static T* item_in(slot_t slot) noexcept { return reinterpret_cast<T*>(slot & ~kFar); }
   static slot_t slot_for(T* item, std::size_t distance) noexcept {
@@ -94,23 +99,32 @@ class hash_index_t {
     return at & (table_->capacity - 1);
   }
 
+  /// Places count a probe's steps, and each step is a stride in memory.
+  [[nodiscard]] slot_t& slot(std::size_t place) const noexcept {
+    return slots()[wrap(place * kStride)];
+  }
+
   // The table's address salts the hash, so that a peer cannot choose names that collide. A large
-  // family of names is usually numbered, so four in a row lie side by side and share a cache line.
+  // family of names is usually numbered, so a hundred in a row lie side by side and share cache
+  // lines. Probes stride over such a run, so it makes none longer.
   [[nodiscard]] std::size_t home(bytes_t key) const noexcept {
-    if (key.empty()) return 0;
+    std::uint32_t number = 0;
+    for (std::uint32_t unit = 1; unit < kRun && !key.empty(); unit *= 10) {
+      const std::uint32_t digit = static_cast<std::uint32_t>(key.back()) - '0';
+      if (digit > 9) break;
+      number += digit * unit;
+      key = key.first(key.size() - 1);
+    }
     const auto salt = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(table_) >> 4);
-    const auto last = static_cast<std::uint32_t>(key.back());
-    const std::uint32_t hash =
-        hash_bytes(key.first(key.size() - 1), salt + (last / 4 * 2654435769U));
-    return wrap(((hash * 2654435769U) >> std::countl_zero(table_->capacity - 1)) + (last % 4));
+    const std::uint32_t hash = hash_bytes(key, salt) * 2654435769U;
+    return wrap((hash >> std::countl_zero(table_->capacity - 1)) + (number * kToNeighbour));
   }
 
   /// The slot that holds `key`, or else an empty one.
   [[nodiscard]] std::size_t probe(bytes_t key) const noexcept {
     std::size_t at = home(key);
-    for (slot_t distance = 0; slots()[at] != 0; at = wrap(at + 1)) {
-      if ((slots()[at] & kFar) == distance && same_bytes(item_in(slots()[at])->index_key(), key))
-        break;
+    for (slot_t distance = 0; slot(at) != 0; at = wrap(at + 1)) {
+      if ((slot(at) & kFar) == distance && same_bytes(item_in(slot(at))->index_key(), key)) break;
       distance = std::min(distance + 1, kFar);
     }
     return at;
@@ -119,8 +133,8 @@ class hash_index_t {
   void place(T& item) noexcept {
     const std::size_t first = home(item.index_key());
     std::size_t at = first;
-    while (slots()[at] != 0) at = wrap(at + 1);
-    slots()[at] = slot_for(&item, wrap(at - first));
+    while (slot(at) != 0) at = wrap(at + 1);
+    slot(at) = slot_for(&item, wrap(at - first));
   }
 
   bool grow(block_source_t& source) noexcept {
