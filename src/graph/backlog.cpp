@@ -5,6 +5,8 @@ namespace {
 
 // The pool is told in steps, so that backlogs seldom touch its shared counter.
 constexpr std::size_t kReserveStep = config_t::kIsSmall ? 0 : std::size_t{8} << 10;
+// It is not told of this much, so that a backlog which is drained at once never touches it.
+constexpr std::size_t kUnreserved = kReserveStep / 4;
 // Holds a remote writer's whole window, however small the pool is.
 constexpr std::size_t kLeastOverdraft = config_t::kIsSmall ? 0 : std::size_t{4} << 20;
 
@@ -81,7 +83,7 @@ bool backlog_t::enqueue(const entry_t& entry) noexcept {
   if (!queue_.push_back(entry)) return false;
   add(queued_, 1);
   add(bytes_, charge(entry));
-  if (bytes() > reserved_) {
+  if (bytes() > std::max(reserved_, kUnreserved)) {
     const std::size_t more = bytes() - reserved_ + kReserveStep;
     pool_.reserved.fetch_add(more, std::memory_order_relaxed);
     reserved_ += more;
@@ -155,7 +157,7 @@ entry_t backlog_t::pop() noexcept {
 
 void backlog_t::settle() noexcept {
   if (empty()) refund_origin();
-  const std::size_t spare = reserved_ - bytes();
+  const std::size_t spare = reserved_ - std::min(reserved_, bytes());
   bool wanted = std::exchange(room_wanted_, false);
   if (spare > 2 * kReserveStep || (spare != 0 && bytes() == 0)) {
     pool_.reserved.fetch_sub(spare);

@@ -28,7 +28,6 @@ struct delivery_t : sample_t {
     kMustQueue = 0x1,    ///< the publisher has waited for room, so no backlog may refuse it
     kFromNetwork = 0x2,  ///< written by a network peer, so not for the domain
     kSnapshot = 0x4,     ///< a stored value, given to a new subscription
-    kStale = 0x8,        ///< queued for later after its vertex had moved on
   };
 
   /// A value written to a vertex of this graph.
