@@ -20,6 +20,7 @@ void pull_sub_t::on_sample(void* ctx, const graph::sample_t* sample) noexcept {
     const mem::guard_scope_t lock(self.guard_);
     graph::delivery_t& delivery = graph::delivery_t::of(sample);
     self.backlog_.offer(delivery, std::exchange(delivery.spares_reference, false));
+    self.gatherer_.note_offer();
     self.show_readiness();
     wakes = std::exchange(self.has_waiter_, false);
     lost_unseen = self.backlog_.has_unreported();
@@ -37,6 +38,7 @@ bool pull_sub_t::has_room(std::size_t bytes) noexcept {
 std::size_t pull_sub_t::take_queued(std::span<tracer_sample_t> out, bool will_wait) noexcept {
   const mem::guard_scope_t lock(guard_);
   const std::size_t count = std::min(out.size(), backlog_.size());
+  gatherer_.note_take(backlog_.size(), count);
   for (tracer_sample_t& sample : out.first(count)) {
     const graph::entry_t entry = backlog_.pop();
     bytes_t payload(entry.value->address(), entry.value->header().length);
@@ -57,6 +59,7 @@ std::size_t pull_sub_t::take_queued(std::span<tracer_sample_t> out, bool will_wa
 status_t pull_sub_t::take(std::span<tracer_sample_t> out, std::size_t& taken,
                           std::int64_t timeout) noexcept {
   if (node->state() > node_t::state_t::shut_down) return node->refuse();
+  if (timeout != 0 && node->may_spin()) gatherer_.pause();
   taken = take_queued(out, false);
   if (taken != 0) return status_t::ok;
   const status_t status = node->wait(channel_, deadline_after(timeout), [&] {

@@ -36,6 +36,7 @@ class pull_sub_t final : public tracer_sub {
   net::busy_guard_t guard_;
   graph::backlog_t backlog_;
   bool has_waiter_ = false;
+  [[no_unique_address]] gatherer_t gatherer_;
   [[no_unique_address]] readiness_t readiness_;
 };
 

@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "host/node.hpp"
+#include "os/gatherer.hpp"
 #include "tracer.h"
 
 // All that the portable part of the C API takes from Linux: a node that can wait, the clock, and
@@ -13,6 +14,7 @@ using host::kPatience;
 using host::node_t;
 using os::deadline_after;
 using os::fail;
+using os::gatherer_t;
 using os::last_error;
 using os::now;
 using os::out_of_memory;

@@ -33,6 +33,9 @@ class node_t final : public net::node_base_t, public mem::list_node_t<>, os::wat
   node_t(mem::block_source_t& source, const node_config_t& config) noexcept;
 
   [[nodiscard]] const node_config_t& config() const noexcept { return config_; }
+  [[nodiscard]] bool may_spin() const noexcept {
+    return config_.spin != os::spin_policy_t::mode_t::never;
+  }
   [[nodiscard]] os::signal_board_t& signals() noexcept { return signals_; }
 
   /// The failure of a call on a node that is not open.

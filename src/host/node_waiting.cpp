@@ -83,7 +83,10 @@ status_t node_t::block(channel_t channel, std::int64_t deadline, hook_t<> ask,
   const node_ref_t alive = node_ref_t::retain(this);
   const os::cancel_t::waiter_t waiter(signals_, channel);
   const auto leads = [&] { return may_lead(); };
-  for (bool finished = false; !finished;) {
+  os::handover_t& handover = os::handover_t::of_this_thread();
+  bool finished = may_spin() && signals_.spin_unless(channel, handover.begin_wait(), done);
+  bool has_received = false;
+  while (!finished) {
     const auto try_lead = [&] { return leads() && driver_.try_lead(); };
     bool leading = try_lead();
     if (!leading) {
@@ -97,8 +100,10 @@ status_t node_t::block(channel_t channel, std::int64_t deadline, hook_t<> ask,
     do {
       finished = signals_.lead_unless(channel, deadline, done, leads);
     } while (!finished && leads());
+    has_received = finished && !signals_.was_notified_by_thread();
     stop_leading();
   }
+  handover.end_wait(is_ready && !has_received && signals_.was_notified_by_thread());
   if (is_ready) return status_t::ok;
   if (is_over()) return refuse();
   return is_cancelled() ? os::fail(status_t::timeout, "the wait was cancelled") : status_t::timeout;

@@ -60,8 +60,8 @@ void driver_t::serve() noexcept {
     if (try_take_baton()) {
       bool is_busy = finish(loop_.run_round(0));
       while (!led_.load() && has_thread() && !muted_ && !turn_is_over_) {
-        if (now() < spin_.until()) {
-          is_busy = finish(loop_.spin_round());
+        if (const std::int64_t time = now(); time < spin_end(time)) {
+          is_busy = finish(loop_.spin_round(time));
         } else if (is_busy || !loop_.try_rest()) {
           is_busy = finish(loop_.run_round(0));
         } else {
@@ -99,13 +99,21 @@ void driver_t::leave_loop() noexcept {
 bool driver_t::finish(bool had_round) noexcept {
   if (!had_round) return false;
   if (std::exchange(loop_.traffic.received, false)) {
-    const std::int64_t done = now();
-    spin_.on_frames(loop_.round_start(), done,
-                    loop_.traffic.sent.exchange(false, std::memory_order_relaxed));
-    frame_gap_ = loop_.round_start() - std::exchange(last_frames_, done);
+    if (fresh_frames_.arrival != 0) (void)spin_end(loop_.round_start());
+    fresh_frames_ = {loop_.round_start(),
+                     loop_.traffic.sent.exchange(false, std::memory_order_relaxed)};
+    frame_gap_ = loop_.round_start() - last_frames_;
   }
   hooks_.after_round();
   return true;
+}
+
+std::int64_t driver_t::spin_end(std::int64_t time) noexcept {
+  if (const std::int64_t arrival = std::exchange(fresh_frames_.arrival, 0)) {
+    spin_.on_frames(arrival, time, fresh_frames_.follow_sending);
+    last_frames_ = time;
+  }
+  return spin_.until();
 }
 
 bool driver_t::try_lead() noexcept {
@@ -117,39 +125,46 @@ bool driver_t::try_lead() noexcept {
 }
 
 bool driver_t::lead_round(std::int64_t deadline) noexcept {
-  const std::int64_t spin_end = std::min(spin_.until(), deadline);
-  while (spin_end != 0 && now() < spin_end) {
-    if (finish(loop_.spin_round())) return true;
+  std::int64_t time = now();
+  // Otherwise the timer would wake the I/O thread, only to find this one here.
+  if (linger_end_ != 0 && linger_end_ - time < kLinger / 2) {
+    loop_.postpone(*this, linger_end_ = time + kLinger);
+  }
+  for (; time < std::min(spin_end(time), deadline); time = now()) {
+    if (finish(loop_.spin_round(time))) return true;
   }
   return finish(loop_.run_round(deadline));
 }
 
 void driver_t::stop_leading(bool may_linger) noexcept {
-  const std::int64_t time = now();
-  if (muted_ && may_linger && frame_gap_ < kBusyGap && time - last_frames_ < kBusyGap) {
+  const bool is_fresh = fresh_frames_.arrival != 0;
+  const std::int64_t time = is_fresh ? fresh_frames_.arrival : now();
+  if (muted_ && may_linger && frame_gap_ < kBusyGap &&
+      (is_fresh || time - last_frames_ < kBusyGap)) {
     last_led_ = time;
-    if (!std::exchange(lingering_, true)) loop_.schedule(*this, time + kLinger);
+    if (linger_end_ == 0) loop_.schedule(*this, linger_end_ = time + kLinger);
   } else {
     // With no I/O thread to do it, what was put off would wait for the application's next turn.
     if (!has_thread() && !loop_.try_rest()) finish(loop_.run_round(0));
+    (void)spin_end(now());
     leave_loop();
     set_muted(false);
   }
   leader_has_baton_ = false;
   baton_.unlock();
-  led_.store(false);
-  if (thread_was_refused_.exchange(false) && has_thread() && loop_.has_due_timer()) {
+  led_.store(false, std::memory_order_release);
+  if (thread_was_refused_.load() && thread_was_refused_.exchange(false) && has_thread() &&
+      loop_.has_due_timer()) {
     eventfd_write(summons_.get(), 1);
   }
   hooks_.after_turn();
 }
 
 void driver_t::on_timer() noexcept {
-  lingering_ = false;
+  linger_end_ = 0;
   if (leader_has_baton_) return;
   if (loop_.round_start() - last_led_ < kLinger) {
-    lingering_ = true;
-    loop_.schedule(*this, last_led_ + kLinger);
+    loop_.schedule(*this, linger_end_ = last_led_ + kLinger);
   } else {
     set_muted(false);
   }

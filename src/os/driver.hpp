@@ -47,6 +47,8 @@ class driver_t final : watch_t {
   [[nodiscard]] bool try_take_baton() noexcept;
   /// Does what follows a round, if there was one.
   bool finish(bool had_round) noexcept;
+  /// When to stop spinning, for a thread that is ready for more at `time`.
+  [[nodiscard]] std::int64_t spin_end(std::int64_t time) noexcept;
   void leave_loop() noexcept;
   void set_muted(bool muted) noexcept;
   void on_timer() noexcept override;
@@ -66,7 +68,12 @@ class driver_t final : watch_t {
   bool leader_has_baton_ = false;
   bool turn_is_over_ = false;
   std::atomic<bool> muted_{false};  ///< only while no event can reach the I/O thread
-  bool lingering_ = false;
+  std::int64_t linger_end_ = 0;     ///< when its timer is due, if it is set
+  /// The last frames, until the clock is next read: reading it for them would delay an answer.
+  struct {
+    std::int64_t arrival = 0;
+    bool follow_sending = false;
+  } fresh_frames_;
   std::int64_t last_frames_ = 0;
   std::int64_t frame_gap_ = kNever;
   std::int64_t last_led_ = 0;

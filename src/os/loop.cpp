@@ -145,10 +145,10 @@ bool loop_t::run_round(std::int64_t deadline) noexcept {
   return true;
 }
 
-bool loop_t::spin_round() noexcept {
-  if (polled_.empty()) return run_round(0);
-  const std::int64_t time = now();
-  if (time >= descriptors_due_ || time < descriptors_busy_until_) return run_round(0);
+bool loop_t::spin_round(std::int64_t time) noexcept {
+  if (polled_.empty() || time >= descriptors_due_ || time < descriptors_busy_until_) {
+    return run_round(0);
+  }
   for (int looks = 0; !has_polled_work(time); relax()) {
     if (++looks == kLooksPerSpin) return false;
   }

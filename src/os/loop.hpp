@@ -71,8 +71,8 @@ class loop_t {
 
   /// Waits until `deadline` for events, 0 meaning not at all, and handles them. False if none came.
   bool run_round(std::int64_t deadline) noexcept;
-  /// One step of a spin, of a few microseconds at most. False if it found no work.
-  bool spin_round() noexcept;
+  /// One step of a spin, from `time` for a few microseconds at most. False if it found no work.
+  bool spin_round(std::int64_t time) noexcept;
   /// Runs `work` as a round of its own.
   template <class Work>
   void as_round(Work work) noexcept {

@@ -2,6 +2,8 @@
 
 #include "os/driver.hpp"
 #include "os/futex.hpp"
+#include "os/handover.hpp"
+#include "os/threads.hpp"
 
 namespace tr::os {
 
@@ -23,11 +25,35 @@ class signal_board_t {
   void notify(channel_t channels) noexcept {
     const std::uint64_t mask = channels | (std::uint64_t{channels} << kLeaderShift);
     const std::uint64_t woken = armed_.fetch_and(~mask) & mask;
-    if (const auto sleepers = static_cast<channel_t>(woken)) {
+    const bool by_thread = !driver_.loop().is_in_round();
+    notified_by_thread_.store(by_thread, std::memory_order_relaxed);
+    handover_t::of_this_thread().note_giving();
+    if (const auto waiters = static_cast<channel_t>(woken)) {
       sequence_.fetch_add(1);
-      futex_wake(sequence_, INT_MAX, sleepers);
+      if (has_sleepers()) futex_wake(sequence_, INT_MAX, waiters);
     }
-    if ((woken >> kLeaderShift) != 0 && !driver_.loop().is_in_round()) driver_.loop().kick();
+    if ((woken >> kLeaderShift) != 0 && by_thread) driver_.loop().kick();
+  }
+
+  /// Whether the last notification came from one of the application's threads, and not a link.
+  [[nodiscard]] bool was_notified_by_thread() const noexcept {
+    return notified_by_thread_.load(std::memory_order_relaxed);
+  }
+
+  /// Spins until `end`, asking `done` after each notification. False if the time ran out.
+  template <class Done>
+  bool spin_unless(channel_t channel, std::int64_t end, Done done) noexcept {
+    for (bool has_time = end != 0; has_time;) {
+      const std::uint32_t sequence = sequence_.load();
+      armed_.fetch_or(channel);
+      if (done()) return true;
+      do {
+        relax();
+        has_time = now() < end;
+      } while (has_time && sequence_.load() == sequence);
+      if (done()) return true;
+    }
+    return false;
   }
 
   /// Sleeps until a notification or `deadline`, unless `done` says that there is no need.
@@ -47,13 +73,14 @@ class signal_board_t {
   bool lead_unless(channel_t channel, std::int64_t deadline, Done done, MayLead may_lead) noexcept {
     const std::uint64_t bit = std::uint64_t{channel} << kLeaderShift;
     armed_.fetch_or(bit);
+    const auto is_armed = [&] { return (armed_.load() & bit) != 0; };
     const bool finished = done();
-    while (!finished && (armed_.load() & bit) != 0 && may_lead() &&
-           (deadline == kNever || now() < deadline)) {
+    while (!finished && is_armed() && may_lead()) {
       driver_.lead_round(deadline);
+      if (deadline != kNever && is_armed() && now() >= deadline) break;
     }
-    armed_.fetch_and(~bit);
-    return finished;
+    if (is_armed()) armed_.fetch_and(~bit);
+    return finished || done();
   }
 
   [[nodiscard]] bool has_sleepers() const noexcept { return sleepers_.load() != 0; }
@@ -62,10 +89,11 @@ class signal_board_t {
   static constexpr unsigned kLeaderShift = 32;
 
   driver_t& driver_;
-  std::atomic<std::uint64_t> armed_{0};  ///< sleepers' channels, and above them the leader's
+  std::atomic<std::uint64_t> armed_{0};  ///< waiters' channels, and above them the leader's
   std::atomic<std::uint32_t> sequence_{0};
   std::atomic<std::uint32_t> sleepers_{0};
   std::atomic<std::uint32_t> channels_given_{0};
+  std::atomic<bool> notified_by_thread_{false};
 };
 
 }  // namespace tr::os

@@ -13,7 +13,7 @@ class spin_policy_t {
  public:
   enum class mode_t : std::uint8_t { adaptive, never, always };
 
-  explicit spin_policy_t(mode_t mode) noexcept
+  constexpr explicit spin_policy_t(mode_t mode) noexcept
       : until_(mode == mode_t::always ? kNever : 0), mode_(mode) {}
 
   /// When to stop polling.

@@ -214,7 +214,48 @@ RULE(threads_that_share_a_pull_subscription_get_each_value_once) {
   assert_int_equal(shared->sum, LAST * (LAST + 1) / 2);
 }
 
-RUN(EVERYWHERE(racing_publishers_each_keep_their_order),
+typedef struct {
+  tracer_sub_t* from;
+  tracer_vertex_t* to;
+  bool speaks_first;
+  tally_t heard;
+} talker_t;
+
+enum { EXCHANGES = 3000 };
+
+static tracer_status_t talk(void* ctx) {
+  talker_t* talker = ctx;
+  tracer_status_t status = TRACER_OK;
+  for (long number = 1; number <= EXCHANGES && status == TRACER_OK; ++number) {
+    if (!talker->speaks_first) status = take_through(talker->from, &talker->heard, number);
+    if (status == TRACER_OK) status = put(talker->to, number);
+    if (status == TRACER_OK && talker->speaks_first) {
+      status = take_through(talker->from, &talker->heard, number);
+    }
+    /* So that the other's spin runs out now and then. */
+    if (number % 100 == 0) keep_waiting(0);
+  }
+  return status;
+}
+
+/* With links, a waiting thread also serves them. */
+RULE(threads_in_conversation_miss_no_wake_up_whether_they_spin_sleep_or_serve) {
+  wire();
+  talker_t* talkers = scratch(2 * sizeof(talker_t));
+  for (int at = 0; at < 2; ++at) {
+    talkers[at].from = subscribe(rig.sink, text("/to%d", at), NULL, NULL, NULL);
+    talkers[at].to = open_vertex(rig.sink, text("/to%d", 1 - at), 0);
+    talkers[at].speaks_first = at == 0;
+  }
+  thread_t* threads[] = {start(talk, &talkers[0]), start(talk, &talkers[1])};
+  for (int at = 0; at < 2; ++at) {
+    OK(finish(threads[at]));
+    ASSERT_COMPLETE(&talkers[at].heard, EXCHANGES);
+  }
+}
+
+RUN(EVERYWHERE(threads_in_conversation_miss_no_wake_up_whether_they_spin_sleep_or_serve),
+    EVERYWHERE(racing_publishers_each_keep_their_order),
     ON(racing_publishers_each_keep_their_order, WRITES),
     EVERYWHERE(after_a_race_targets_and_latest_hold_what_the_vertex_holds),
     TEST(after_a_race_catching_up_ends_on_what_the_vertex_holds),
