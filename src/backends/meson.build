@@ -5,13 +5,14 @@ cudart = cpp.find_library('cudart_static', dirs: [cudart_root / 'lib64', cudart_
   required: get_option('cuda'))
 has_cuda = cudart.found() and cpp.check_header('cuda_runtime_api.h', args: cuda_headers,
   required: get_option('cuda'))
-cuda_args = []
+# Only the files that need CUDA are told of it, so ccache serves builds with and without it.
+configure_file(output: 'built.h', configuration: {'TRACER_CUDA': has_cuda})
 if has_cuda
-  cuda_args = ['-DTRACER_CUDA']
   cuda_dep = declare_dependency(compile_args: cuda_headers,
     dependencies: [cudart, dependency('dl'), dependency('threads'), cpp.find_library('rt')])
-  host_sources += files('cuda/cuda.cpp')
-  host_deps += cuda_dep
+  host_deps += declare_dependency(link_with: static_library('tracer-cuda', 'cuda/cuda.cpp',
+    cpp_args: core_args + target_args, dependencies: [core_dep, cuda_dep],
+    gnu_symbol_visibility: 'hidden'))
 endif
 
 # A program has an lwIP of its own, so this is no part of libtracer.so.

@@ -1,5 +1,6 @@
 #include "backends/cuda/cuda.hpp"
 
+#include "backends/built.h"
 #include "support.hpp"
 
 using namespace tr;
