@@ -23,10 +23,17 @@ need() {
     return 1
   fi
   echo "Installing ${missing[*]}${as_root[0]:+ (with sudo)}"
-  # One unreachable source need not stop the others.
-  "${as_root[@]}" apt-get update -qq || true
+  # Once is enough for this script and those it runs. One unreachable source need not stop the others.
+  [[ -n ${TRACER_APT_IS_UPDATED:-} ]] || "${as_root[@]}" apt-get update -qq || true
+  export TRACER_APT_IS_UPDATED=1
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
+}
+
+# With its sanitizers, and the tools that read their reports and its line counts.
+need_clang() {
+  need ccache clang-19 llvm-19=llvm-cov-19 \
+    libclang-rt-19-dev=/usr/lib/llvm-19/lib/clang/19/include/sanitizer
 }
 
 # The project's own files that pass these `find` tests, each ended by a NUL.
