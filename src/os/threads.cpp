@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdint>
 #include <ctime>
+#include <initializer_list>
 
 namespace tr::os {
 
@@ -16,6 +17,8 @@ int start_thread(pthread_t& thread, const char* name, void* (*run)(void*), void*
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
+  // A fault whose signal is blocked kills the process, past the application's handler.
+  for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) sigdelset(&all, fault);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const int error = pthread_create(&thread, nullptr, run, ctx);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
