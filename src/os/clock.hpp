@@ -30,8 +30,9 @@ inline std::int64_t deadline_after(std::int64_t timeout) noexcept {
   return timeout < 0 || timeout > kNever / 2 ? kNever : now() + timeout;
 }
 
+/// It stops at 68 years, which is all that a 32-bit time_t holds.
 inline timespec to_timespec(std::int64_t time) noexcept {
-  return {.tv_sec = static_cast<time_t>(time / kSecond),
+  return {.tv_sec = static_cast<time_t>(time / kSecond < INT32_MAX ? time / kSecond : INT32_MAX),
           .tv_nsec = static_cast<long>(time % kSecond)};
 }
 

@@ -17,7 +17,11 @@ inline constexpr std::uint32_t kAllChannels = FUTEX_BITSET_MATCH_ANY;
 inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected,
                        std::int64_t deadline = kNever,
                        std::uint32_t channels = kAllChannels) noexcept {
-  const timespec until = to_timespec(deadline);
+  // This call takes two longs, even where time_t is wider.
+  const timespec time = to_timespec(deadline);
+  const struct {
+    long seconds, nanoseconds;
+  } until{static_cast<long>(time.tv_sec), time.tv_nsec};
   syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
           deadline == kNever ? nullptr : &until, nullptr, channels);
 }
