@@ -5,6 +5,7 @@
 #include <netdb.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cstdio>
 
@@ -74,7 +75,7 @@ status_t resolve(const place_t& place, bool may_block, addresses_t& out) noexcep
   if (const int error = getaddrinfo(host, "0", &hints, &found); error != 0) {
     if (!may_block) return status_t::would_block;
     return os::fail(status_t::link_down, "cannot resolve %s: %s", place.host.data(),
-                    gai_strerror(error));
+                    error == EAI_SYSTEM ? os::describe_errno(errno) : gai_strerror(error));
   }
   for (const addrinfo* at = found; at; at = at->ai_next) {
     address_t address = address_t::of(at->ai_addr, at->ai_addrlen);

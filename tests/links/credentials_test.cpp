@@ -101,6 +101,15 @@ TEST(a_client_certificate_gives_a_subject_and_its_listed_rights) {
   }
 }
 
+TEST(a_subject_is_the_last_common_name_in_whatever_encoding) {
+  for (const char* name : {"filed", "wide"}) {
+    auto& server = own<site_t>();
+    const std::uint16_t port = server.serve(listen_url("tls", trusting_clients()));
+    assert_ok(try_rights(server, dial_url("tls", port, identity(name))));
+    assert_true(server.has(" as bob"));
+  }
+}
+
 TEST(a_bad_client_certificate_is_named_at_both_ends) {
   for (const char* scheme : kTlsSchemes) {
     auto& server = own<site_t>();

@@ -10,9 +10,14 @@
 
 namespace tr::links {
 
+status_t status_of_unread_file(int error) noexcept {
+  const bool may_pass = error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR;
+  return may_pass ? status_t::system : status_t::invalid_argument;
+}
+
 status_t secret_file_t::read(const char* path) noexcept {
   constexpr std::size_t kMaxMebibytes = 16;
-  const int fd = open(path, O_RDONLY | O_CLOEXEC);
+  const int fd = static_cast<int>(TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)));
   std::array<char, 4096> piece;
   ssize_t size = fd < 0 ? -1 : 1;
   status_t status = status_t::ok;
@@ -24,8 +29,9 @@ status_t secret_file_t::read(const char* path) noexcept {
     }
   }
   if (size < 0) {
-    status = os::fail(status_t::invalid_argument, "cannot read %.200s: %s", path,
-                      os::describe_errno(errno));
+    const int error = errno;
+    status = os::fail(status_of_unread_file(error), "cannot read %.200s: %s", path,
+                      os::describe_errno(error));
   }
   explicit_bzero(piece.data(), piece.size());
   if (fd >= 0) close(fd);

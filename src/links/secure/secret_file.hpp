@@ -6,6 +6,9 @@
 
 namespace tr::links {
 
+/// Whether an errno from a file that a URL names is the URL's fault or the system's.
+status_t status_of_unread_file(int error) noexcept;
+
 /// Text that is wiped before its memory is reused.
 class secret_file_t {
  public:

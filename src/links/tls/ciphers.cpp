@@ -20,15 +20,18 @@ int choose_protocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* s
 }
 
 status_t cannot_load(const char* what, const char* path) noexcept {
-  return os::fail(status_t::invalid_argument, "cannot load %s from %.200s: %s", what, path,
-                  take_openssl_error());
+  const auto error = openssl.ERR_peek_error();
+  return os::fail(status_of_unread_file(ERR_SYSTEM_ERROR(error) ? ERR_GET_REASON(error) : 0),
+                  "cannot load %s from %.200s: %s", what, path, take_openssl_error());
 }
 
 class ciphers_t final : public cipher_maker_t {
  public:
   ciphers_t(mem::block_source_t& source, role_t role) noexcept
       : source_(source), role_(role), context_(openssl.SSL_CTX_new(openssl.TLS_method())) {}
-  ~ciphers_t() { openssl.SSL_CTX_free(context_); }
+  ~ciphers_t() {
+    if (const use_t use; use) openssl.SSL_CTX_free(context_);
+  }
   ciphers_t(const ciphers_t&) = delete;
   ciphers_t& operator=(const ciphers_t&) = delete;
 
@@ -49,7 +52,10 @@ class ciphers_t final : public cipher_maker_t {
 
 status_t ciphers_t::configure(const url_t& url) noexcept {
   if (!context_) return os::fail(status_t::system, "cannot set up TLS: %s", take_openssl_error());
-  openssl.SSL_CTX_ctrl(context_, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
+  // The system's configuration may ask for more.
+  if (openssl.SSL_CTX_ctrl(context_, SSL_CTRL_GET_MIN_PROTO_VERSION, 0, nullptr) < TLS1_2_VERSION) {
+    openssl.SSL_CTX_ctrl(context_, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
+  }
   openssl.SSL_CTX_ctrl(context_, SSL_CTRL_MODE, SSL_MODE_RELEASE_BUFFERS, nullptr);
   // No session is resumed, so every connection's certificates are checked afresh.
   openssl.SSL_CTX_ctrl(context_, SSL_CTRL_SET_SESS_CACHE_MODE, SSL_SESS_CACHE_OFF, nullptr);
@@ -120,7 +126,8 @@ status_t ciphers_t::verify_server(const url_t& url) noexcept {
 }
 
 cipher_t* ciphers_t::make(buffer_t& outgoing) noexcept {
-  SSL* ssl = openssl.SSL_new(context_);
+  const use_t use;
+  SSL* ssl = use ? openssl.SSL_new(context_) : nullptr;
   if (!ssl) return nullptr;
   auto* session = mem::create<session_t>(outgoing.source(), ssl, outgoing, server_name_.data());
   if (!session) {
@@ -143,6 +150,8 @@ cipher_t* ciphers_t::make(buffer_t& outgoing) noexcept {
 result_t<cipher_maker_t*> open_ciphers(mem::block_source_t& source, const url_t& url,
                                        role_t role) noexcept {
   if (const status_t status = load_openssl(); failed(status)) return std::unexpected(status);
+  const use_t use;
+  if (!use) return std::unexpected(os::fail(status_t::system, "%s", kStopped));
   openssl.ERR_clear_error();
   disposed_t<ciphers_t> ciphers(mem::create<ciphers_t>(source, source, role));
   const status_t status = ciphers ? ciphers->configure(url) : os::out_of_memory();

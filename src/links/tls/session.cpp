@@ -70,9 +70,15 @@ bool session_t::attach() noexcept {
 }
 
 std::size_t session_t::open(bytes_t& sealed, mut_bytes_t plain) noexcept {
+  const use_t use;
+  if (!use) {
+    fault_.format("%s", kStopped);
+    return 0;
+  }
+  // This may be a thread of the application's, with errors of its own.
+  if (openssl.ERR_peek_error() != 0) openssl.ERR_clear_error();
   incoming_ = sealed;
   if (!established_) {
-    openssl.ERR_clear_error();
     if (openssl.SSL_do_handshake(ssl_) == 1) {
       on_established();
     } else {
@@ -93,6 +99,8 @@ std::size_t session_t::open(bytes_t& sealed, mut_bytes_t plain) noexcept {
 }
 
 bool session_t::seal(bytes_t plain) noexcept {
+  const use_t use;
+  if (!use) return false;
   // After a fault the connection is closing, and nothing more can be said.
   std::size_t size = 0;
   if (fault() || openssl.SSL_write_ex(ssl_, plain.data(), plain.size(), &size) == 1) return true;
@@ -101,13 +109,15 @@ bool session_t::seal(bytes_t plain) noexcept {
 }
 
 void session_t::finish() noexcept {
-  if (!established_ || fault()) return;
+  const use_t use;
+  if (!use || !established_ || fault()) return;
   openssl.SSL_shutdown(ssl_);
   openssl.ERR_clear_error();
 }
 
 bool session_t::is_mid_record() const noexcept {
-  return std::string_view(openssl.SSL_rstate_string(ssl_)) == "RB";  // reading a body
+  const use_t use;
+  return use && std::string_view(openssl.SSL_rstate_string(ssl_)) == "RB";  // reading a body
 }
 
 void session_t::on_established() noexcept {
@@ -118,12 +128,25 @@ void session_t::on_established() noexcept {
   is_with_tracer_ = size != 0;  // no other is offered or chosen
 
   const X509* certificate = openssl.SSL_get0_peer_certificate(ssl_);
-  if (!certificate || openssl.SSL_is_server(ssl_) == 0) return;
-  const int room = static_cast<int>(name_.size());
-  const int length = openssl.X509_NAME_get_text_by_NID(openssl.X509_get_subject_name(certificate),
-                                                       NID_commonName, name_.data(), room);
+  if (certificate && openssl.SSL_is_server(ssl_) != 0) {
+    read_name(openssl.X509_get_subject_name(certificate));
+  }
+}
+
+// Of several common names the last is the holder's, and those before it are its folders'.
+void session_t::read_name(const X509_NAME* subject) noexcept {
+  int last = -1;
+  for (int at = 0; at >= 0; last = std::max(last, at)) {
+    at = openssl.X509_NAME_get_index_by_NID(subject, NID_commonName, last);
+  }
+  if (last < 0) return;
+  unsigned char* text = nullptr;
+  const int length = openssl.ASN1_STRING_to_UTF8(
+      &text, openssl.X509_NAME_ENTRY_get_data(openssl.X509_NAME_get_entry(subject, last)));
+  const std::string_view name(reinterpret_cast<const char*>(text), std::max(length, 0));
   // A name that was cut short, or holds a NUL, could pass for someone else's.
-  if (length >= room - 1 || length != static_cast<int>(certified_name().size())) name_ = {};
+  if (name.size() < name_.size() && !name.contains('\0')) std::ranges::copy(name, name_.begin());
+  openssl.CRYPTO_free(text, "", 0);
 }
 
 void session_t::on_stopped() noexcept {

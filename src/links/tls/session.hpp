@@ -15,7 +15,9 @@ class session_t final : public cipher_t {
   /// Takes `ssl`. `server_name` is what a dialler expects, and lasts as long as the handshake.
   session_t(SSL* ssl, buffer_t& outgoing, const char* server_name) noexcept
       : ssl_(ssl), outgoing_(outgoing), server_name_(server_name) {}
-  ~session_t() { openssl.SSL_free(ssl_); }
+  ~session_t() {
+    if (const use_t use; use) openssl.SSL_free(ssl_);
+  }
   session_t(const session_t&) = delete;
   session_t& operator=(const session_t&) = delete;
 
@@ -41,6 +43,7 @@ class session_t final : public cipher_t {
   static int write_memory(BIO* bio, const char* from, std::size_t size, std::size_t* done) noexcept;
 
   void on_established() noexcept;
+  void read_name(const X509_NAME* subject) noexcept;
   void on_stopped() noexcept;
   void describe_bad_certificate(long verdict) noexcept;
 

@@ -9,7 +9,7 @@ constinit os::message_t fault;
 
 bool load() noexcept {
   static constexpr std::array kNames{TRACER_LWS_FUNCTIONS(TRACER_FUNCTION_NAME)};
-  if (!load_library(TRACER_LWS_SONAME, kNames, &library, fault)) return false;
+  if (!find_functions(TRACER_LWS_SONAME, kNames, &library, fault)) return false;
   library.lws_set_log_level(0, nullptr);
   return true;
 }
@@ -19,6 +19,7 @@ bool load() noexcept {
 constinit lws_functions_t library{};
 
 status_t load_lws() noexcept {
+  if (const status_t status = load_library(TRACER_LWS_SONAME); failed(status)) return status;
   return os::once<load>() ? status_t::ok : os::fail(status_t::system, "%s", fault.text());
 }
 
