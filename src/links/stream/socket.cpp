@@ -13,6 +13,8 @@ namespace {
 constexpr int kKeepaliveIdleSeconds = 4;
 constexpr int kKeepaliveProbes = 5;
 constexpr unsigned kSilenceMs = 8000;
+// TCP_RTO_MAX_MS, of Linux 6.15. Without it, a closed window is probed up to two minutes apart.
+constexpr int kLongestRetryOption = 44;
 
 bool set(int fd, int level, int option, int value) noexcept {
   return setsockopt(fd, level, option, &value, sizeof value) == 0;
@@ -31,6 +33,7 @@ bool tune_socket(int fd) noexcept {
   set(fd, IPPROTO_TCP, TCP_KEEPIDLE, kKeepaliveIdleSeconds);
   set(fd, IPPROTO_TCP, TCP_KEEPINTVL, 1);
   set(fd, IPPROTO_TCP, TCP_KEEPCNT, kKeepaliveProbes);
+  set(fd, IPPROTO_TCP, kLongestRetryOption, kSilenceMs / 2);
   return true;
 }
 
