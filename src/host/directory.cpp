@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,16 +25,22 @@ status_t cannot_use(const char* path, const char* cause) noexcept {
                   path, cause);
 }
 
+status_t cannot_use(const char* path, int error) noexcept {
+  const char* cause = os::describe_errno(error);
+  if (!is_out_of_descriptors(error)) return cannot_use(path, cause);
+  return os::fail(status_t::system, "cannot join the domain: %s", cause);
+}
+
 // `forbidden` is the access that others must not have.
 status_t open_own_directory(int parent, const char* name, const char* shown, int flags,
                             mode_t forbidden, os::descriptor_t& out) noexcept {
   if (mkdirat(parent, name, S_IRWXU) != 0 && errno != EEXIST) {
-    return cannot_use(shown, os::describe_errno(errno));
+    return cannot_use(shown, errno);
   }
   out = os::descriptor_t::open(
       [&] { return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags); });
   struct stat found{};
-  if (!out || fstat(out.get(), &found) != 0) return cannot_use(shown, os::describe_errno(errno));
+  if (!out || fstat(out.get(), &found) != 0) return cannot_use(shown, errno);
   if (found.st_uid != geteuid()) return cannot_use(shown, "it belongs to another user");
   if ((found.st_mode & forbidden) != 0) return cannot_use(shown, "other users have access to it");
   return status_t::ok;
@@ -72,10 +79,13 @@ status_t directory_t::open(const char* domain) noexcept {
   // Anyone can plant things in /tmp. A directory that the user chose need only hold a private one.
   constexpr mode_t kAnyAccess = S_IRWXG | S_IRWXO;
   os::descriptor_t parent;
-  const status_t status = open_own_directory(AT_FDCWD, root, root, is_chosen ? 0 : O_NOFOLLOW,
-                                             is_chosen ? S_IWOTH : kAnyAccess, parent);
+  status_t status = open_own_directory(AT_FDCWD, root, root, is_chosen ? 0 : O_NOFOLLOW,
+                                       is_chosen ? S_IWOTH : kAnyAccess, parent);
   if (failed(status) || !parent) return status;
-  return open_own_directory(parent.get(), domain, path(), O_NOFOLLOW, kAnyAccess, fd_);
+  status = open_own_directory(parent.get(), domain, path(), O_NOFOLLOW, kAnyAccess, fd_);
+  // systemd-tmpfiles removes old files from /tmp, live members' too, except under a lock.
+  if (!failed(status)) flock(fd_.get(), LOCK_SH | LOCK_NB);
+  return status;
 }
 
 // A socket's path is short, so a long or relative directory is reached through its descriptor.
@@ -98,7 +108,7 @@ status_t directory_t::publish(const member_id_t& id, links::acceptor_t& acceptor
     error = errno;
   if (error == 0) return status_t::ok;
   unlinkat(fd_.get(), unfinished.data(), 0);
-  return cannot_use(path(), os::describe_errno(error));
+  return cannot_use(path(), error);
 }
 
 bool directory_t::has(const member_id_t& id) const noexcept {

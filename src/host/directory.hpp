@@ -9,6 +9,8 @@
 
 namespace tr::host {
 
+inline bool is_out_of_descriptors(int error) noexcept { return error == EMFILE || error == ENFILE; }
+
 /// A member's socket file: its name, a dot, and a random tag, so that no file name is ever reused
 /// and sweeping a dead member's cannot remove a live one's.
 class member_id_t {

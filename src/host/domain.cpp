@@ -22,6 +22,7 @@ result_t<links::endpoint_t*> domain_t::open(links::context_t& context, const cha
                    ? mem::create<domain_t>(source, context, name, scanned)
                    : nullptr;
   if (!self) return std::unexpected(os::out_of_memory());
+  self->spare_ = os::open_eventfd();
   status_t status = self->directory_.open(domain);
   if (!failed(status)) status = self->directory_.publish(self->id_, self->acceptor_);
   if (failed(status)) {
@@ -65,6 +66,12 @@ void domain_t::close() noexcept {
   context_.loop.at_round_end(*this);
 }
 
+os::message_t domain_t::last_fault() noexcept {
+  os::message_t fault;
+  if (const int error = join_error_.load()) fault.format("%s", os::describe_errno(error));
+  return fault;
+}
+
 void domain_t::on_round_end() noexcept { mem::destroy(context_.router.source(), this); }
 
 template <class Match>
@@ -94,6 +101,8 @@ void domain_t::on_timer() noexcept {
     if (!member.link) dial(member);
   }
   if (scanned_.exchange(true)) return;
+  // A newcomer that cannot be accepted is found by its file, and what it would miss is kept.
+  acceptor_.on_exhausted = bind_hook<&domain_t::on_timer>(this);
   // Only now, or a member that dialled first would be taken for one that had already answered.
   acceptor_.start(context_, bind_hook<&domain_t::on_accepted, os::descriptor_t&>(this));
   context_.router.announce();
@@ -138,11 +147,14 @@ void domain_t::settle_break(member_t& member, bool is_alive) noexcept {
 
 void domain_t::dial(member_t& member) noexcept {
   os::descriptor_t socket = directory_.dial(member.id);
-  if (!socket && (errno == ECONNREFUSED || errno == ENOENT)) {
+  const int error = socket ? 0 : errno;
+  const bool is_short = is_out_of_descriptors(error);
+  if (error == ECONNREFUSED || error == ENOENT || (is_short && !directory_.has(member.id))) {
     directory_.remove(member.id);
     forget(member);
     return;
   }
+  if (is_short && !scanned_.load()) join_error_.store(error);
   if (socket) member.link = open_link(std::move(socket), side_t::dialler);
   if (member.link) {
     member.link->greet(id_, !member.has_broken);
@@ -180,7 +192,7 @@ void domain_t::on_greeting(member_link_t& link, const member_id_t& id) noexcept 
     if (!link.greet(id_, !member->has_broken)) return;
   }
   settle_break(*member, true);
-  if (!link.attach(*member->peer, pool_)) return;
+  if (!link.attach(*member->peer, pool_, spare_)) return;
   member->answer_by = os::kNever;
   context_.log(level_t::info, "%s joined", member->peer->mount->text());
 }

@@ -22,6 +22,8 @@ class domain_t final : public links::endpoint_t, os::watch_t {
 
   void start() noexcept override;
   void close() noexcept override;
+  /// Empty unless the first scan had no descriptor for a member.
+  [[nodiscard]] os::message_t last_fault() noexcept override;
 
  private:
   struct member_t : mem::list_node_t<> {
@@ -65,6 +67,8 @@ class domain_t final : public links::endpoint_t, os::watch_t {
   mem::list_t<member_t> members_;
   mem::list_t<member_link_t> links_;
   links::shm::pool_t* pool_ = nullptr;  ///< the graph's
+  os::descriptor_t spare_;  ///< given up for the moment in which a chunk of memory needs one
+  std::atomic<int> join_error_{0};
   bool closing_ = false;
 };
 

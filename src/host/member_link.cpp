@@ -104,18 +104,20 @@ void member_link_t::on_ready(std::uint32_t /*events*/) noexcept {
 void member_link_t::take_offer(const os::descriptor_t& file) noexcept {
   region_ = mapping_t::open(file, mapping_t::access_t::write);
   if (region_.bytes().size() == sizeof(links::shm::region_t)) return;
-  why_unshared_ = !region_ && errno == ENOMEM
+  why_unshared_ = !region_ && mapping_t::is_out_of_room(errno)
                       ? net::kOutOfMemory
                       : "what it offered is not sealed memory of the right size";
   region_ = {};
 }
 
-bool member_link_t::attach(net::peer_t& peer, const links::shm::pool_t* pool) noexcept {
+bool member_link_t::attach(net::peer_t& peer, const links::shm::pool_t* pool,
+                           os::descriptor_t& spare) noexcept {
   context_.loop.cancel(*this);
   context_.loop.remove(socket_.get());
   if (region_) {
-    shared_ = links::shm::link_t::open(context_, std::move(socket_), std::move(region_), side_,
-                                       pool, bind_hook<&member_link_t::end, const char*>(this));
+    shared_ =
+        links::shm::link_t::open(context_, std::move(socket_), std::move(region_), side_, pool,
+                                 spare, bind_hook<&member_link_t::end, const char*>(this));
   } else {
     stream_ = links::connection_t::open(context_, std::move(socket_), *this,
                                         net::peer_t::kMaxMemberFrame);

@@ -31,7 +31,7 @@ class member_link_t final : public mem::list_node_t<>, os::watch_t, links::conne
   /// False, having closed the link, on failure.
   bool greet(const member_id_t& self, bool may_share) noexcept;
   /// After both greetings. `pool` may be null.
-  bool attach(net::peer_t& peer, const links::shm::pool_t* pool) noexcept;
+  bool attach(net::peer_t& peer, const links::shm::pool_t* pool, os::descriptor_t& spare) noexcept;
   void close(const char* cause) noexcept;
   void on_dropped(const links::shm::pool_t::chunk_t& chunk) noexcept;
 

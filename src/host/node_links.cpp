@@ -120,6 +120,17 @@ status_t node_t::join(const char* domain) noexcept {
   });
   // Until every member has at least a stand-in, a publish would miss it in silence.
   if (!failed(status)) status = wait(kGeneral, os::kNever, [&] { return domain_scanned_.load(); });
+  os::message_t fault;
+  if (!failed(status)) {
+    (void)with_endpoint(mount.bytes(), [&](links::endpoint_t& endpoint) {
+      fault = endpoint.last_fault();
+      return status_t::ok;
+    });
+  }
+  if (fault.text()[0] != 0) {
+    (void)unmount(mount.bytes());
+    return os::fail(status_t::system, "cannot join the domain: %s", fault.text());
+  }
   if (!failed(status)) {
     status = wait(kGeneral, deadline, [&] { return router_.members_have_answered(); });
   }

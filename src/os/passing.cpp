@@ -22,6 +22,24 @@ struct envelope_t : msghdr {
   alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(int))> control{};
 };
 
+received_t receive(int socket, mut_bytes_t bytes, int flags) noexcept {
+  envelope_t envelope(bytes);
+  received_t received{};
+  received.file = descriptor_t::open([&] {
+    received.size = recvmsg(socket, &envelope, flags | MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+    received.error = received.size < 0 ? errno : 0;
+    const cmsghdr* rights = received.size > 0 ? CMSG_FIRSTHDR(&envelope) : nullptr;
+    int file = -1;
+    if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof file)) {
+      std::memcpy(&file, CMSG_DATA(rights), sizeof file);
+    }
+    received.lost_file = received.size > 0 && (rights || (envelope.msg_flags & MSG_CTRUNC) != 0);
+    return file;
+  });
+  received.lost_file &= !received.file;
+  return received;
+}
+
 }  // namespace
 
 bool send_with(int socket, bytes_t bytes, int file) noexcept {
@@ -36,21 +54,11 @@ bool send_with(int socket, bytes_t bytes, int file) noexcept {
 }
 
 received_t receive_with(int socket, mut_bytes_t bytes) noexcept {
-  envelope_t envelope(bytes);
-  received_t received{};
-  received.file = descriptor_t::open([&] {
-    received.size = recvmsg(socket, &envelope, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
-    received.error = received.size < 0 ? errno : 0;
-    const cmsghdr* rights = received.size > 0 ? CMSG_FIRSTHDR(&envelope) : nullptr;
-    int file = -1;
-    if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof file)) {
-      std::memcpy(&file, CMSG_DATA(rights), sizeof file);
-    }
-    received.lost_file = received.size > 0 && (rights || (envelope.msg_flags & MSG_CTRUNC) != 0);
-    return file;
-  });
-  received.lost_file &= !received.file;
-  return received;
+  return receive(socket, bytes, 0);
+}
+
+received_t peek_with(int socket, mut_bytes_t bytes) noexcept {
+  return receive(socket, bytes, MSG_PEEK);
 }
 
 }  // namespace tr::os

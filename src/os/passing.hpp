@@ -19,5 +19,7 @@ struct received_t {
   bool lost_file;  ///< one was sent, and this process had no room for it
 };
 received_t receive_with(int socket, mut_bytes_t bytes) noexcept;
+/// The same, but it all stays on the socket, so that a lost file can be asked for again.
+received_t peek_with(int socket, mut_bytes_t bytes) noexcept;
 
 }  // namespace tr::os

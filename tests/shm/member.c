@@ -1,5 +1,4 @@
 /* A member of the domain, in the role that its arguments name. It fails by exiting with 1. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,14 +82,20 @@ static void count_down(void* ctx, tracer_status_t state) {
   if (state == TRACER_LINK_DOWN) ++downs;
 }
 
-/* It has no descriptor for the first chunk that it is sent, and waits to be told of the gap. */
+static struct rlimit usual_limit;
+static void relent(void* ctx, int level, const char* message) {
+  (void)ctx, (void)level;
+  if (strstr(message, "out of descriptors")) MUST(setrlimit(RLIMIT_NOFILE, &usual_limit));
+}
+
+/* It may have no descriptor, not even its spare one, until the first chunk has broken its link. It
+ * waits to be told of the gap. */
 static void starve(void) {
   const tracer_sub_options_t options = {.size = sizeof options, .on_state = count_down};
   tracer_sub_t* sub;
   MUST(tracer_subscribe(node, "/camera", &options, NULL, NULL, &sub));
-  MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));
-  while (fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) >= 0) {
-  }
+  MUST(getrlimit(RLIMIT_NOFILE, &usual_limit));
+  MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, usual_limit.rlim_max}));
   say_ready();
   tracer_sample_t sample = take(sub);
   require(pattern_number(sample.data) == 2 && is_intact(sample.data, sample.len), "a wrong value");
@@ -114,7 +119,8 @@ int main(int argc, char** argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (strcmp(role, "stranger") == 0) MUST(setuid((uid_t)number));
   if (strcmp(role, "cramped") == 0) MUST(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}));
-  MUST(tracer_node_open(NULL, &node));
+  MUST(tracer_node_open(&(tracer_node_options_t){sizeof(tracer_node_options_t), .log = relent},
+                        &node));
   const tracer_status_t joined = tracer_join(node, NULL);
   if (strcmp(role, "stranger") == 0) _exit(joined == TRACER_SYSTEM ? 0 : 1);
   MUST(joined);

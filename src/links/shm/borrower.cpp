@@ -18,7 +18,9 @@ const char* borrower_t::add_chunk(const os::descriptor_t& file) noexcept {
   constexpr std::size_t kMostChunks = 4096;
   if (chunks_.size() == kMostChunks) return "it has sent too many chunks of memory";
   mapping_t memory = mapping_t::open(file, mapping_t::access_t::read);
-  if (!memory) return errno == ENOMEM ? net::kOutOfMemory : "it sent memory that is not sealed";
+  if (!memory)
+    return mapping_t::is_out_of_room(errno) ? net::kOutOfMemory
+                                            : "it sent memory that is not sealed";
   auto chunk = mem::ref_t<chunk_t>::adopt(
       mem::create<chunk_t>(session_.source, session_, std::move(memory), chunks_received_++));
   return chunk && chunks_.push_back(std::move(chunk)) ? nullptr : net::kOutOfMemory;

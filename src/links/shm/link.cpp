@@ -20,24 +20,25 @@ constexpr std::size_t kRecordsPerNap = 8;
 }  // namespace
 
 link_t* link_t::open(context_t& context, os::descriptor_t socket, mapping_t region,
-                     session_t::side_t side, const pool_t* pool,
+                     session_t::side_t side, const pool_t* pool, os::descriptor_t& spare,
                      hook_t<const char*> on_closed) noexcept {
   mem::block_source_t& source = context.router.source();
   region.hide_from_children();
   const auto session = mem::ref_t<session_t>::adopt(
       mem::create<session_t>(source, source, std::move(region), std::move(socket), side));
-  link_t* link = session ? mem::create<link_t>(source, context, session, pool, on_closed) : nullptr;
+  link_t* link =
+      session ? mem::create<link_t>(source, context, session, pool, spare, on_closed) : nullptr;
   if (link && context.loop.add(session->fd(), *link, EPOLLIN)) return link;
   mem::destroy(source, link);
   return nullptr;
 }
 
 link_t::link_t(context_t& context, mem::ref_t<session_t> session, const pool_t* pool,
-               hook_t<const char*> on_closed) noexcept
+               os::descriptor_t& spare, hook_t<const char*> on_closed) noexcept
     : context_(context),
       session_(std::move(session)),
       on_closed_(on_closed),
-      receiver_(*session_, context.scratch),
+      receiver_(*session_, context.scratch, &spare),
       sender_(context, *session_, pool, *this) {}
 
 void link_t::attach(net::peer_t& peer) noexcept {

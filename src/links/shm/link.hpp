@@ -11,10 +11,10 @@ class link_t final : os::watch_t, os::polled_t {
  public:
   /// Null without memory. `pool` may be null. After `on_closed`, it lasts until the round ends.
   static link_t* open(context_t& context, os::descriptor_t socket, mapping_t region,
-                      session_t::side_t side, const pool_t* pool,
+                      session_t::side_t side, const pool_t* pool, os::descriptor_t& spare,
                       hook_t<const char*> on_closed) noexcept;
   link_t(context_t& context, mem::ref_t<session_t> session, const pool_t* pool,
-         hook_t<const char*> on_closed) noexcept;
+         os::descriptor_t& spare, hook_t<const char*> on_closed) noexcept;
 
   void attach(net::peer_t& peer) noexcept;
   void close(const char* cause) noexcept;

@@ -18,6 +18,9 @@ class mapping_t {
   /// All of a file that another process sent.
   static mapping_t open(const os::descriptor_t& file, access_t access) noexcept;
 
+  /// EAGAIN is the limit on locked memory, after mlockall.
+  static bool is_out_of_room(int error) noexcept { return error == ENOMEM || error == EAGAIN; }
+
   mapping_t() = default;
   mapping_t(mapping_t&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
   mapping_t& operator=(mapping_t other) noexcept {

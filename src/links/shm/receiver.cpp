@@ -8,9 +8,10 @@ namespace tr::links::shm {
 
 using wire::header_t;
 
-receiver_t::receiver_t(session_t& session, mut_bytes_t scratch) noexcept
+receiver_t::receiver_t(session_t& session, mut_bytes_t scratch, os::descriptor_t* spare) noexcept
     : session_(session),
       scratch_(scratch),
+      spare_(spare),
       ring_(session.lane_in(), session.signals_in()),
       run_head_(session.source),
       borrower_(session),
@@ -130,10 +131,19 @@ mem::ref_t<graph::value_t> receiver_t::borrow(bytes_t bytes) noexcept {
 bool receiver_t::read_socket() noexcept {
   if (fault_ || has_hung_up_) return false;
   std::array<std::byte, 256> wake_ups;
-  const os::received_t received = os::receive_with(session_.fd(), wake_ups);
+  os::received_t received = os::peek_with(session_.fd(), wake_ups);
+  if (received.lost_file && spare_) {
+    *spare_ = {};
+    received = os::peek_with(session_.fd(), wake_ups);
+  }
+  if (received.size > 0) {
+    recv(session_.fd(), wake_ups.data(), static_cast<std::size_t>(received.size), MSG_DONTWAIT);
+  }
   // A member that leaves with wake-ups unread resets the socket, ahead of what it had sent.
   if (received.error == ECONNRESET) return true;
   if (received.file) fault_ = borrower_.add_chunk(received.file);
+  received.file = {};
+  if (spare_ && !*spare_) *spare_ = os::open_eventfd();
   if (received.lost_file) fault_ = "this process is out of descriptors";
   has_hung_up_ = received.size <= 0 && received.error != EAGAIN && received.error != EINTR;
   return received.size > 0;

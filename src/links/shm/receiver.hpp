@@ -12,7 +12,8 @@ namespace tr::links::shm {
 /// the ring, so the other member cannot change what has been checked.
 class receiver_t {
  public:
-  receiver_t(session_t& session, mut_bytes_t scratch) noexcept;
+  /// `spare` is closed for a moment when a chunk comes and the process has no other descriptor.
+  receiver_t(session_t& session, mut_bytes_t scratch, os::descriptor_t* spare = nullptr) noexcept;
 
   [[nodiscard]] ring_reader_t& ring() noexcept { return ring_; }
   [[nodiscard]] std::uint32_t chunks_received() const noexcept {
@@ -39,6 +40,7 @@ class receiver_t {
 
   session_t& session_;
   mut_bytes_t scratch_;
+  os::descriptor_t* spare_;
   ring_reader_t ring_;
   const char* fault_ = nullptr;
   bool has_hung_up_ = false;
