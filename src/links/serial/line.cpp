@@ -40,6 +40,9 @@ void line_t::close() noexcept {
   closing_ = true;
   if (watched_events_ != 0) {
     (void)!write(port_.get(), packets_.data(), write_goodbye(packets_));
+    // As long as twice the window takes, at ten bits to the byte.
+    drain_port(port_.get(), os::now() + (20 * os::kSecond *
+                                         static_cast<std::int64_t>(window_for(baud_)) / baud_));
     context_.loop.remove(port_.get());
   }
   port_ = {};
@@ -107,6 +110,7 @@ void line_t::plug_in() noexcept {
 
 void line_t::unplug(const char* cause) noexcept {
   context_.loop.remove(port_.get());
+  drain_port(port_.get(), 0);
   port_ = {};
   watched_events_ = 0;
   unwritten_ = {};

@@ -6,6 +6,10 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
+
+#include "os/clock.hpp"
+
 namespace tr::links::serial {
 namespace {
 
@@ -38,10 +42,27 @@ result_t<os::descriptor_t> open_port(const char* path, std::uint32_t baud) noexc
   line.c_ispeed = line.c_ospeed = baud;
   line.c_cc[VMIN] = 1;
   line.c_cc[VTIME] = 0;
-  if (ioctl(port.get(), TCSETS2, &line) != 0 || ioctl(port.get(), TCFLSH, TCIOFLUSH) != 0) {
+  if (ioctl(port.get(), TCSETS2, &line) != 0 || ioctl(port.get(), TCGETS2, &line) != 0 ||
+      ioctl(port.get(), TCFLSH, TCIOFLUSH) != 0) {
     return refuse(errno);
   }
+  // A driver that lacks a rate takes another and succeeds. No two ends work a twentieth apart.
+  if (std::max(line.c_ospeed, baud) - std::min(line.c_ospeed, baud) > baud / 20) {
+    return std::unexpected(os::fail(status_t::invalid_argument,
+                                    "it cannot do %u baud, and offers %u", baud, line.c_ospeed));
+  }
   return port;
+}
+
+void drain_port(int port, std::int64_t deadline) noexcept {
+  constexpr timespec kStep{.tv_sec = 0, .tv_nsec = os::kMillisecond};
+  for (int unsent = 0; ioctl(port, TIOCOUTQ, &unsent) == 0 && unsent > 0;) {
+    if (os::now() >= deadline) {
+      ioctl(port, TCFLSH, TCOFLUSH);
+      return;
+    }
+    nanosleep(&kStep, nullptr);
+  }
 }
 
 }  // namespace tr::links::serial
