@@ -51,7 +51,9 @@ import (
 // vertex opened with Wait blocks, or looks at the context; if it fails, nobody got the value.
 func (v *Vertex) Publish(ctx context.Context, data []byte) (lagged bool, err error) {
 	if v.seated.Load() {
-		result := C.go_publish_seated((*C.int64_t)(unsafe.Pointer(&v.state)), v.ptr, cBytes(data), cLen(data))
+		// As a number, since cgo checks every pointer to an opaque type.
+		handle := C.uintptr_t(uintptr(unsafe.Pointer(v.ptr)))
+		result := C.go_publish_seated((*C.int64_t)(unsafe.Pointer(&v.state)), handle, cBytes(data), cLen(data))
 		if result.status != C.GO_USE_THE_GATE {
 			return result.status == C.TRACER_LAGGED, failure(result)
 		}

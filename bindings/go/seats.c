@@ -42,7 +42,8 @@ bool go_seats_open(void) {
          pthread_key_create(&exit_key, unlist) == 0;
 }
 
-go_result_t go_publish_seated(int64_t* gate, tracer_vertex_t* vertex, char* data, size_t len) {
+go_result_t go_publish_seated(int64_t* gate, uintptr_t handle, char* data, size_t len) {
+  tracer_vertex_t* vertex = (tracer_vertex_t*)handle;
   /* The seat is taken when a callback publishes. */
   if (own.vertex || (!own.is_listed && !list())) return (go_result_t){GO_USE_THE_GATE, NULL};
   __atomic_store_n(&own.vertex, vertex, __ATOMIC_RELAXED);

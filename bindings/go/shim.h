@@ -47,7 +47,7 @@ enum { GO_GATE_CLOSED = 1, GO_USE_THE_GATE = INT32_MAX };
 
 /* Call it once. The others may be used only if it is true. */
 bool go_seats_open(void);
-go_result_t go_publish_seated(int64_t* gate, tracer_vertex_t* vertex, char* data, size_t len);
+go_result_t go_publish_seated(int64_t* gate, uintptr_t handle, char* data, size_t len);
 /* Whether a thread may still be publishing through a handle whose gate is closed. */
 bool go_is_seated(tracer_vertex_t* vertex);
 
