@@ -31,19 +31,25 @@ struct pair_t {
   rig_t peer;
 };
 
-double stream_under_acl(std::size_t entries) {
+// Each vertex has a list, of which only the last entry is for this peer.
+double stream_under_acls(std::size_t vertices, std::size_t entries) {
+  constexpr std::uint32_t kRights = TRACER_RIGHT_READ | TRACER_RIGHT_SUBSCRIBE;
   pair_t pair;
-  tracer_vertex_t* vertex = pair.owner.open("/a/b/c");
-  std::vector<tracer_acl_entry_t> list(entries,
-                                       {"someone", TRACER_RIGHT_READ, TRACER_ACL_INHERIT, 0});
-  list.back() = {TRACER_EVERYONE, TRACER_RIGHT_READ | TRACER_RIGHT_SUBSCRIBE, TRACER_ACL_INHERIT,
-                 0};
-  check(tracer_set_acl(pair.owner.open("/a"), list.data(), list.size()));
+  std::vector<tracer_acl_entry_t> list(entries, {"someone", kRights, 0, 0});
+  list.back().subject = TRACER_EVERYONE;
+  const auto children = pair.owner.open_children("/a", vertices);
+  for (tracer_vertex_t* child : children) check(tracer_set_acl(child, list.data(), list.size()));
   tracer_sub_t* sub = pair.peer.pull("/owner/a");
   return time_each(kBurst, [&] {
-    for (std::size_t at = 0; at < kBurst; ++at) publish(vertex);
+    for (std::size_t at = 0; at < kBurst; ++at) publish(children[at % vertices]);
     drain(sub, kBurst);
   });
+}
+
+double many_acls(std::size_t vertices) { return stream_under_acls(vertices, 3); }
+
+double long_acl(std::size_t entries) {
+  return stream_under_acls(1, entries) / static_cast<double>(entries);
 }
 
 // `tracer_read` asks for a vertex's own value, so this is asked as a plain v1 peer would.
@@ -118,7 +124,8 @@ double open_awaits(std::size_t count) {
 
 std::vector<shape_t> peer_shapes() {
   return {
-      {"Stream to a peer under an ACL of n", "value", 10, stream_under_acl},
+      {"Stream to a peer from n vertices with ACLs", "value", 100, many_acls},
+      {"Stream to a peer under an ACL of n entries", "value and entry", 10, long_acl},
       {"Read a peer's branch of n", "value", 1000, branch_read},
       {"Read from a peer, n at once", "read", 500, open_reads},
       {"Await at a peer, n at once", "await", 500, open_awaits},
