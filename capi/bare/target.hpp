@@ -66,6 +66,7 @@ class node_t final : public net::node_base_t {
 
   [[nodiscard]] static status_t refuse() noexcept { return fail(status_t::closed, ""); }
   [[nodiscard]] static constexpr bool would_wait_for_itself() noexcept { return true; }
+  [[nodiscard]] static constexpr bool may_spin() noexcept { return false; }
   [[nodiscard]] static status_t refuse_to_wait() noexcept {
     return fail(status_t::would_block, "");
   }
@@ -101,6 +102,12 @@ class node_t final : public net::node_base_t {
 
 [[nodiscard]] node_t* open_node(mem::block_source_t& source, const tracer_node_options_t& options,
                                 net::limits_t limits) noexcept;
+
+struct gatherer_t {
+  static void pause() noexcept {}
+  static void note_offer() noexcept {}
+  static void note_take(std::size_t /*found*/, std::size_t /*taken*/) noexcept {}
+};
 
 struct readiness_t {
   static void show(bool /*is_ready*/) noexcept {}
