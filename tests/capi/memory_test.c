@@ -1,27 +1,12 @@
 /* What publishing costs, and running out of memory. */
 #include <stdlib.h>
 
+#include "../support/heap_hook.h"
 #include "numbers.h"
 
 static _Thread_local long mallocs;
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-void __sanitizer_malloc_hook(const volatile void* block, size_t size) {
-  (void)block, (void)size;
-  ++mallocs;
-}
-#else
-void* __libc_malloc(size_t size);
-void* __libc_calloc(size_t count, size_t size);
-void* __libc_realloc(void* block, size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-void* malloc(size_t size) { return ++mallocs, __libc_malloc(size); }
-void* calloc(size_t count, size_t size) { return ++mallocs, __libc_calloc(count, size); }
-void* realloc(void* block, size_t size) { return ++mallocs, __libc_realloc(block, size); }
-void* aligned_alloc(size_t alignment, size_t size) {
-  return ++mallocs, __libc_memalign(alignment, size);
-}
-#endif
+void note_heap_call(void) { ++mallocs; }
 
 typedef struct {
   tracer_allocator_t allocator;

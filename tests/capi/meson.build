@@ -21,6 +21,7 @@ foreach name : [
   'races',
 ]
   test(name, executable('capi_' + name + '_test', name + '_test.c',
+    link_whole: name == 'memory' ? heap_hook : [],
     c_args: capi_args, link_with: rig, dependencies: capi_deps, override_options: test_options),
     suite: 'capi', timeout: 120)
 endforeach

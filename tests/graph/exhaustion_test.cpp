@@ -8,35 +8,16 @@
 #include "bench/memory_link.hpp"
 #include "graph/frames.hpp"
 #include "support/counting_source.hpp"
+#include "support/heap_hook.h"
 #include "support/test.hpp"
 
 // Each scenario runs once for every allocation that it makes, with that one refused.
 namespace {
 thread_local bool watches_heap = false;
 thread_local std::size_t heap_calls = 0;
-void note_heap_call() { heap_calls += watches_heap ? 1 : 0; }
 }  // namespace
 
-extern "C" {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-void __sanitizer_malloc_hook(const volatile void*, size_t) { note_heap_call(); }
-#else
-void* __libc_malloc(size_t size);
-void* __libc_calloc(size_t count, size_t size);
-void* __libc_realloc(void* block, size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-void* malloc(size_t size) noexcept { return note_heap_call(), __libc_malloc(size); }
-void* calloc(size_t count, size_t size) noexcept {
-  return note_heap_call(), __libc_calloc(count, size);
-}
-void* realloc(void* block, size_t size) noexcept {
-  return note_heap_call(), __libc_realloc(block, size);
-}
-void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  return note_heap_call(), __libc_memalign(alignment, size);
-}
-#endif
-}
+void note_heap_call() { heap_calls += watches_heap ? 1 : 0; }
 
 namespace tr::test {
 namespace {

@@ -1,7 +1,7 @@
 # The stages are the benchmark's own, so what it prints is what is asserted.
 test('allocations', executable('allocations_test',
   'exhaustion_test.cpp', 'stages_test.cpp', '../../tools/bench/stages.cpp',
-  cpp_args: '-fno-rtti', include_directories: '../../tools',
+  cpp_args: '-fno-rtti', include_directories: '../../tools', link_whole: heap_hook,
   dependencies: [core_dep, tracer_dep, test_support], override_options: 'optimization=0'),
   env: {'TRACER_RUNTIME_DIR': meson.current_build_dir() / 'allocations'},
   suite: 'graph', timeout: 120)

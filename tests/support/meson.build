@@ -1,6 +1,7 @@
 # The core has no type information for that check to read.
 without_rtti_checks = get_option('b_sanitize').contains('undefined') ? ['-fno-sanitize=vptr'] : []
 test_includes = include_directories('..')
+heap_hook = static_library('heap-hook', 'heap_hook.c', override_options: test_options)
 
 # An archive, so that a program with a main of its own does not get this one.
 test_support = declare_dependency(
