@@ -39,7 +39,7 @@ TRACER_HOT inline value_t* allocate(tracer_vertex& vertex, std::size_t size) noe
 
 TRACER_HOT inline bool has_room(tracer_vertex& vertex, std::size_t bytes) noexcept {
   if (vertex.is_remote())
-    return vertex.remote().peer->outbox.has_room(bytes, vertex.remote().path.get());
+    return vertex.remote().peer->outbox->has_room(bytes, vertex.remote().path.get());
   const graph::section_t section;
   return graph::find_full_edge(*vertex.local, bytes) == nullptr;
 }
@@ -106,7 +106,7 @@ struct lead_t {
   const auto owned = graph::value_ref_t::adopt(value);
   net::peer_t& peer = *vertex.remote().peer;
   delivery_t delivery(*value, *vertex.remote().path, traits);
-  const status_t status = peer.outbox.write(delivery);
+  const status_t status = peer.outbox->write(delivery);
   if (status == status_t::link_down) return vertex.node->explain_link_down(peer);
   if (status == status_t::denied) return in_a_group(vertex.path_text());
   if (status != status_t::too_large) return status;

@@ -41,7 +41,7 @@ class callback_sub_t final : public tracer_sub {
 class local_target_t final : public tracer_sub {
  public:
   explicit local_target_t(tracer_vertex& target) noexcept
-      : tracer_sub(*target.node, nullptr, target.local, kTarget),
+      : tracer_sub(*target.node, graph::target_run_t::store_one, target.local, kTarget),
         target_(mem::ref_t<tracer_vertex>::retain(&target)) {
     // One that keeps only the last value ends, this way, on a remote vertex's last.
     wants_latest = graph::policy_of(*target.local).retention == graph::retention_t::last &&
@@ -112,7 +112,7 @@ class remote_target_t final : public tracer_sub {
       : tracer_sub(node, on_sample, this), target_(std::move(target)) {}
 
   [[nodiscard]] bool has_room(std::size_t bytes) noexcept override {
-    return target_.peer->outbox.has_room(bytes, target_.path.get());
+    return target_.peer->outbox->has_room(bytes, target_.path.get());
   }
 
  private:
@@ -132,7 +132,7 @@ class remote_target_t final : public tracer_sub {
     graph::delivery_t write(value, *target_.path, heard.traits);
     write.lost = lost;
     net::peer_t& peer = *target_.peer;
-    const status_t status = peer.outbox.write(write);
+    const status_t status = peer.outbox->write(write);
     heard.lagged |= status != status_t::ok;
     if (!failed(status)) return;
     const mem::guard_scope_t lock(peer.router.guard);

@@ -22,7 +22,7 @@ void write_child_points(mem::block_source_t& source, const vertex_t& parent, wir
 
 void write_subtree(mem::block_source_t& source, const vertex_t& vertex, wire::writer_t& out,
                    bytes_t reader) noexcept {
-  if (const value_ref_t value = vertex.slot.load()) out.tlv(value->header(), value->payload());
+  if (const value_ref_t value = vertex.slot.load()) out.bare(value->header(), value->payload());
   write_child_points(source, vertex, out, reader,
                      [&](const vertex_t& child) { write_subtree(source, child, out, reader); });
 }

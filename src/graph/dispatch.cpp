@@ -24,6 +24,12 @@ bool admits(edge_t& edge, const delivery_t& delivery) noexcept {
   return !edge.is(edge_t::kClosed);
 }
 
+void target_run_t::store_one(void* target, const sample_t* sample) noexcept {
+  target_run_t run;
+  run.store(*static_cast<vertex_t*>(target), delivery_t::of(sample));
+  if (const std::size_t unused = run.finish()) sample->value->release(unused);
+}
+
 void target_run_t::settle(vertex_t& target, const delivery_t& delivery) noexcept {
   const section_t section;
   // Whoever stores in the target last must have found the source unchanged afterwards.

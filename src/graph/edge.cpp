@@ -3,7 +3,7 @@
 namespace tr::graph {
 namespace {
 
-using edge_slot_t = std::atomic<edge_t*>;
+using edge_slot_t = mem::atomic_t<edge_t*>;
 
 }  // namespace
 

@@ -166,7 +166,7 @@ status_t graph_t::attach(bytes_t key, edge_t& edge, start_t start) noexcept {
     hooks_.on_room();
     return status_t::ok;
   }
-  mem::destroy(source_, std::exchange(edge.latch, nullptr));
+  if (start != start_t::live) mem::destroy(source_, std::exchange(edge.latch, nullptr));
   prune(vertex);
   return status_t::backpressure;
 }

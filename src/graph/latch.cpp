@@ -81,7 +81,7 @@ bool latch_t::hand_over(const delivery_t& delivery) noexcept {
   return true;
 }
 
-bool latch_t::admits(const delivery_t& delivery) noexcept {
+bool latch_t::decide(const delivery_t& delivery) noexcept {
   if (delivery.has(delivery_t::kSnapshot) || !delivery.stored || &delivery == replaying_.load())
     return true;
   entry_t* entry = by_vertex_.find(mem::key_bytes(delivery.vertex));

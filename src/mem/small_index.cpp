@@ -7,9 +7,10 @@ std::size_t sorted_pointers_t::place_of(bytes_t key, key_fn key_of) const noexce
   std::size_t at = 0;
   for (; at < size(); ++at) {
     const bytes_t other = key_of(items()[at]);
-    if (other.size() == key.size() ? as_text(other) >= as_text(key) : other.size() > key.size()) {
+    if (other.size() < key.size()) continue;
+    if (other.size() > key.size() || key.empty() ||
+        std::memcmp(other.data(), key.data(), key.size()) >= 0)
       break;
-    }
   }
   return at;
 }
@@ -20,8 +21,9 @@ void* sorted_pointers_t::find(bytes_t key, key_fn key_of) const noexcept {
 }
 
 bool sorted_pointers_t::insert(block_source_t& source, void* item, key_fn key_of) noexcept {
-  const std::size_t at = place_of(key_of(item), key_of);
-  if (!find(key_of(item), key_of)) {
+  const bytes_t key = key_of(item);
+  const std::size_t at = place_of(key, key_of);
+  if (!find(key, key_of)) {
     const std::size_t count = size();
     if (!table_ || count == table_->capacity) {
       const std::size_t capacity = count + 2;

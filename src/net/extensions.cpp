@@ -1,4 +1,3 @@
-#include <charconv>
 #include <tracer/net/extensions.hpp>
 
 namespace tr::net {
@@ -6,8 +5,6 @@ namespace {
 
 using wire::find_number;
 using wire::type_t;
-
-constexpr int kHex = 16;
 
 constexpr std::string_view kPolicyKey = "delivery_policy";
 constexpr std::string_view kCompactKey = "delivery_compact";
@@ -27,50 +24,72 @@ constexpr std::uint16_t kDurabilityRequest = 0x20;
 constexpr std::uint8_t kLatestMode = 0x1;
 constexpr std::uint8_t kExactMode = 0x2;
 
+// <charconv> would cost firmware 700 bytes.
+bool take_hex(bytes_t& text, std::uint64_t& number) noexcept {
+  const std::size_t before = text.size();
+  for (; !text.empty() && text.front() != std::byte{'-'}; text = text.subspan(1)) {
+    const auto c = static_cast<unsigned>(text.front());
+    const unsigned letter = (c | 0x20) - 'a';
+    if ((c - '0' > 9 && letter > 5) || number >> 60 != 0) return false;
+    number = (number << 4) | (letter > 5 ? c - '0' : letter + 10);
+  }
+  return text.size() != before;
+}
+
+char* put_hex(char* at, std::uint64_t number) noexcept {
+  if (number >> 4 != 0) at = put_hex(at, number >> 4);
+  *at = "0123456789abcdef"[number % 16];
+  return at + 1;
+}
+
 }  // namespace
 
 seed_t seed_t::parse(bytes_t segment) noexcept {
-  const std::string_view text = as_text(segment);
-  if (text.size() < 3 || text[0] != '~') return {};
-  seed_t seed{.kind = static_cast<kind_t>(text[1])};
-  const char* end = text.data() + text.size();
-  std::uint64_t number = 0;  // as wide as the others, so that firmware has one parser
-  auto read = std::from_chars(text.data() + 2, end, number, kHex);
-  if (number > UINT32_MAX) return {};
-  seed.number = static_cast<std::uint32_t>(number);
-  for (std::uint64_t* more : {&seed.charge, &seed.lost, &seed.position}) {
-    if (read.ec != std::errc() || read.ptr == end || *read.ptr != '-') break;
-    read = std::from_chars(read.ptr + 1, end, *more, kHex);
+  if (!config_t::kHasExtensions || segment.size() < 3 || segment[0] != std::byte{'~'}) return {};
+  std::array<std::uint64_t, 4> numbers{};
+  bytes_t rest = segment.subspan(1);
+  for (std::uint64_t& number : numbers) {
+    rest = rest.subspan(1);  // the kind, or a dash
+    if (!take_hex(rest, number) || numbers[0] > UINT32_MAX) break;
+    if (!rest.empty()) continue;
+    return {static_cast<kind_t>(segment[1]), static_cast<std::uint32_t>(numbers[0]), numbers[1],
+            numbers[2], numbers[3]};
   }
-  return read.ec == std::errc() && read.ptr == end ? seed : seed_t{};
+  return {};
 }
 
 seed_path_t::seed_path_t(seed_t seed) noexcept {
+  const std::array<std::uint64_t, 4> numbers{seed.number, seed.charge, seed.lost, seed.position};
+  std::size_t count = numbers.size();
+  while (count > 1 && numbers[count - 1] == 0) --count;
   char* at = &text_[1];
-  const auto add = [&](char lead, std::uint64_t number) {
-    *at = lead;
-    at = std::to_chars(at + 1, at + 1 + (2 * sizeof number), number, kHex).ptr;
-  };
   *at++ = '~';
-  add(static_cast<char>(seed.kind), seed.number);
-  if ((seed.charge | seed.lost | seed.position) != 0) add('-', seed.charge);
-  if ((seed.lost | seed.position) != 0) add('-', seed.lost);
-  if (seed.position != 0) add('-', seed.position);
+  for (std::size_t index = 0; index < count; ++index) {
+    *at = index == 0 ? static_cast<char>(seed.kind) : '-';
+    at = put_hex(at + 1, numbers[index]);
+  }
   text_[0] = static_cast<char>(at - &text_[1]);
 }
 
 terms_t terms_t::read(const wire::tlv_t& subscriber) noexcept {
   const wire::tlv_t settings = wire::find_child(subscriber, type_t::settings);
-  const auto policy = find_number<std::uint16_t>(settings, kPolicyKey).value_or(0);
-  const auto mode = find_number<std::uint8_t>(settings, kModeKey).value_or(0);
-  return {.credit = find_number<std::uint32_t>(settings, kCreditKey).value_or(0),
-          .series = find_number<std::uint32_t>(settings, kSeriesKey).value_or(0),
-          .backlog = find_number<std::uint64_t>(settings, kBacklogKey).value_or(0),
-          .current = (policy & kDurabilityRequest) != 0,
-          .latest = (mode & kLatestMode) != 0,
-          .exact = (mode & kExactMode) != 0,
-          .compact = find_number<std::uint8_t>(settings, kCompactKey).value_or(0) != 0,
-          .run_bytes = find_number<std::uint16_t>(settings, key::kRun).value_or(0)};
+  terms_t terms;
+  std::uint16_t policy = 0;
+  wire::read_number(settings, kPolicyKey, policy);
+  terms.current = (policy & kDurabilityRequest) != 0;
+  if constexpr (!config_t::kHasExtensions) return terms;
+  std::uint8_t mode = 0;
+  wire::read_number(settings, kModeKey, mode);
+  terms.latest = (mode & kLatestMode) != 0;
+  terms.exact = (mode & kExactMode) != 0;
+  wire::read_number(settings, kCreditKey, terms.credit);
+  wire::read_number(settings, kBacklogKey, terms.backlog);
+  // The rest is for lossy links, route handles and runs.
+  if constexpr (!config_t::kRoutes) return terms;
+  wire::read_number(settings, kSeriesKey, terms.series);
+  wire::read_number(settings, key::kRun, terms.run_bytes);
+  terms.compact = find_number<std::uint8_t>(settings, kCompactKey).value_or(0) != 0;
+  return terms;
 }
 
 void terms_t::write(wire::writer_t& out, bytes_t seed) const noexcept {

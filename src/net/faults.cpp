@@ -12,8 +12,9 @@ std::string_view verb_of(const wire::fwd_t& request) noexcept {
 }
 
 void keep_fault(peer_t& peer, bytes_t text) noexcept {
-  peer.fault.clear();
-  peer.fault.raw(text);
+  if constexpr (!config_t::kReports) return;
+  peer.fault->clear();
+  peer.fault->raw(text);
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ void router_t::bequeath_totals(peer_t& peer) noexcept {
   if constexpr (!config_t::kReports) return;
   if (!peer.bus) return;
   record_t writes;
-  peer.outbox.add_counts(writes);
+  if constexpr (config_t::kRoutes) peer.outbox->add_counts(writes);
   peer.totals.delivered.add(writes.delivered);
   peer.totals.lost.add(writes.lost);
   for (counter_t totals_t::* total :

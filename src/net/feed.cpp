@@ -1,3 +1,4 @@
+#include <tracer/graph/dispatch.hpp>
 #include <tracer/graph/latch.hpp>
 #include <tracer/net/feed.hpp>
 #include <tracer/net/router.hpp>
@@ -8,11 +9,9 @@ namespace {
 
 using graph::backlog_t;
 
-constexpr std::int64_t kEndlessCredit = INT64_MAX;
-
 std::size_t backlog_limit(const peer_t& peer, const terms_t& terms) noexcept {
   const limits_t& limits = peer.router.limits();
-  if (terms.backlog == 0) return limits.backlog;
+  if (!config_t::kHasExtensions || terms.backlog == 0) return limits.backlog;
   // Only a member is trusted with more than this node would give.
   const std::size_t most = peer.is_member() ? limits.node_backlog : limits.backlog;
   return static_cast<std::size_t>(std::min<std::uint64_t>(terms.backlog, most));
@@ -20,7 +19,7 @@ std::size_t backlog_limit(const peer_t& peer, const terms_t& terms) noexcept {
 
 graph::start_t start_of(const terms_t& terms) noexcept {
   if (!terms.current) return graph::start_t::live;
-  return terms.credit == 0 ? graph::start_t::own_value : graph::start_t::subtree;
+  return terms.is_plain() ? graph::start_t::own_value : graph::start_t::subtree;
 }
 
 }  // namespace
@@ -34,7 +33,6 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
       terms_(terms),
       leased_(!is_plain() && (peer.lossy || !seed_t::is_one_segment(route))),
       delivery_(peer.source, wire::op_t::write, route, {}),
-      route_(peer.source),
       record_(peer.source),
       note_(peer.source) {
   if (leased_) terms_.credit = std::min(terms_.credit, peer.lossy ? kLossyWindow : kRoutedWindow);
@@ -42,9 +40,13 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
   if (leased_ && (terms_.run_bytes < kRunBytes || !peer.is_wide() || peer.is_member()))
     terms_.run_bytes = 0;
   if (leased_) terms_.run_bytes = std::min<std::uint16_t>(terms_.run_bytes, kRunBytes);
-  if (!is_plain()) credit_ = terms_.credit;
-  route_.raw(route);
+  if (!is_plain()) {
+    credit_ = static_cast<credit_t>(std::min<std::uint64_t>(terms_.credit, kEndlessCredit));
+    terms_.credit = static_cast<std::uint32_t>(credit_);
+  }
   if (!delivery_.finish()) return;
+  route_ = delivery_.dst(route.size());
+  if constexpr (!config_t::kHasExtensions) return;
   const std::size_t max_frame = peer.max_frame;
   max_content_ = max_frame - std::min(max_frame, delivery_.overhead() + kNoteOverhead);
 }
@@ -52,38 +54,56 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
 feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& terms,
                      const wire::tlv_t& subscriber) noexcept {
   router_t& router = peer.router;
-  graph::origin_ref_t path = graph::origin_t::make(peer.source, key);
-  if (!path) return nullptr;
+  graph::origin_ref_t path;
+  if (config_t::kHasExtensions && !(path = graph::origin_t::make(peer.source, key))) return nullptr;
   auto feed = mem::ref_t<feed_t>::adopt(
       mem::create<feed_t>(peer.source, peer, std::move(path), route, terms));
   if (!feed) return nullptr;
   // A plain subscriber finds its slot by its record. Otherwise it is only to be looked at.
   if (config_t::kReports || feed->is_plain()) {
-    feed->record_.tlv(subscriber.header.stripped(), subscriber.body());
+    feed->record_.bare(subscriber.header.stripped(), subscriber.body());
   }
-  if (!feed->record_.ok() || !feed->route_.ok() || !feed->delivery_.ok()) return nullptr;
+  if (!feed->record_.ok() || !feed->delivery_.ok()) return nullptr;
 
   const bool stood_in_for = config_t::kHasDomain && peer.stand_in && !terms.exact;
   if (stood_in_for) feed->gate_ = gate_t::shut;
   {
     const mem::guard_scope_t lock(router.guard);
-    if (!router.enlist(*feed, peer, router_t::id_t::hard_to_guess)) return nullptr;
+    if (config_t::kHasExtensions && !router.enlist(*feed, peer, router_t::id_t::hard_to_guess))
+      return nullptr;
     const auto start = stood_in_for ? graph::start_t::live : start_of(terms);
-    if (failed(router.graph().attach(key, *feed, start))) {
+    // A feed runs no user code, so on one core the guard can keep publishers out, with no latch.
+    if (failed(
+            router.graph().attach(key, *feed, config_t::kIsSmall ? graph::start_t::live : start))) {
       router.delist(*feed);
       return nullptr;
     }
     const mem::guard_scope_t peer_lock(peer.guard);
-    if (!feed->leased_ || feed->terms_.run_bytes != 0) feed->run_ = peer.start_run();
+    if (config_t::kRoutes && (!feed->leased_ || feed->terms_.run_bytes != 0))
+      feed->run_ = peer.start_run();
     peer.feeds.push_back(*feed);
+    if (config_t::kIsSmall && start != graph::start_t::live) {
+      feed->offer_stored(*feed->vertex, start == graph::start_t::subtree);
+    }
   }
   ++peer.feed_count;
   if (feed->leased_) {
     peer.leases.push_back(*feed);
     router.attend(peer, 0);
   }
-  if (feed->latch) feed->latch->run();
+  if (!config_t::kIsSmall && feed->latch) feed->latch->run();
   return feed.leak();
+}
+
+// In key order, as a small index keeps its items.
+void feed_t::offer_stored(const graph::vertex_t& from, bool with_subtree) noexcept {
+  if (const graph::value_ref_t value =
+          from.is_visible() ? from.slot.load() : graph::value_ref_t()) {
+    graph::delivery_t delivery(*value, from, graph::delivery_t::kSnapshot);
+    graph::deliver(*this, delivery);
+  }
+  if (with_subtree)
+    from.children.for_each([&](graph::vertex_t& child) { offer_stored(child, true); });
 }
 
 grant_t feed_t::grant() const noexcept {
@@ -92,10 +112,10 @@ grant_t feed_t::grant() const noexcept {
 }
 
 void feed_t::on_consumed(std::uint64_t charge, const return_address_t& address) noexcept {
-  silence_ = 0;
+  silent_checks_ = 0;
   const mem::guard_scope_t lock(peer_.guard);
   if (!is_plain() && charge > consumed_ && charge <= position_.charge) {
-    credit_ += static_cast<std::int64_t>(charge - std::exchange(consumed_, charge));
+    credit_ += static_cast<credit_t>(charge - std::exchange(consumed_, charge));
     resume();
   }
   if (!leased_ || peer_.link->queued() > 2 * peer_.max_frame + kRoutedWindow) return;
@@ -109,9 +129,9 @@ void feed_t::on_consumed(std::uint64_t charge, const return_address_t& address) 
 // Checks are counted rather than timed, so that a pause of our own is not taken for the peer's.
 instant_t feed_t::check_lease(instant_t now) noexcept {
   if (next_lease_check_ > now) return next_lease_check_;
-  const instant_t period = check_period(false);
-  if (std::exchange(next_lease_check_, now + period) != 0) silence_ += period;
-  if (silence_ > kLease) {
+  constexpr instant_t kPeriod = check_period(false);
+  next_lease_check_ = now + kPeriod;
+  if (++silent_checks_ > kLease / kPeriod) {
     cancel(/*link_broke=*/true);
     return kNever;
   }
@@ -133,7 +153,7 @@ void feed_t::cancel_soon() noexcept {
 }
 
 void feed_t::dismiss() noexcept {
-  if (!is_plain()) peer_.replies.send({key(), route_.bytes(), {}}, {.status = status_t::link_down});
+  if (!is_plain()) peer_.replies.send({key(), route_, {}}, {.status = status_t::link_down});
   cancel();
 }
 
@@ -144,7 +164,7 @@ bool feed_t::is_for_domain(const peer_t& peer, bytes_t route,
 }
 
 bool feed_t::is_for_domain() const noexcept {
-  return is_for_domain(peer_, route_.bytes(), wire::reader_t(record()).next());
+  return is_for_domain(peer_, route_, wire::reader_t(record()).next());
 }
 
 void feed_t::evict(peer_t& peer, bytes_t route) noexcept {
@@ -160,11 +180,11 @@ bool feed_t::supersede(peer_t& peer, bytes_t key, bytes_t route, std::uint32_t s
   for (std::size_t slot = graph.slot_count(key); slot-- != 0;) {
     feed_t* earlier = of(graph.edge_at(key, slot));
     if (!earlier || &earlier->peer_ != &peer || earlier->terms_.series != series ||
-        !seed_t::is_one_segment(earlier->route_.bytes())) {
+        !seed_t::is_one_segment(earlier->route_)) {
       continue;
     }
     const std::uint32_t step =
-        seed_t::of_whole(route).number - seed_t::of_whole(earlier->route_.bytes()).number;
+        seed_t::of_whole(route).number - seed_t::of_whole(earlier->route_).number;
     if (static_cast<std::int32_t>(step) <= 0) return false;
     earlier->cancel();
     break;
@@ -184,7 +204,7 @@ void feed_t::cancel(bool link_broke) noexcept {
   router_t& router = peer_.router;
   close();
   --peer_.feed_count;
-  peer_.leases.remove(*this);
+  if (leased_) peer_.leases.remove(*this);
   if constexpr (config_t::kHasDomain) {
     if (const mem::ref_t<subscription_t> members = std::move(relay)) router.unsubscribe(*members);
   }

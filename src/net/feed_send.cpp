@@ -15,7 +15,8 @@ TRACER_FLATTEN void feed_t::on_sample(void* ctx, const graph::sample_t* sample) 
 inline bool feed_t::fits_frame(const graph::value_t& value,
                                const graph::origin_t& origin) noexcept {
   if (!value.payload().data()) return false;  // it is scattered, and could not be gathered
-  return value.header().length + origin.key().size() <= max_content_ ||
+  return (config_t::kHasExtensions &&
+          value.header().length + origin.key().size() <= max_content_) ||
          (is_plain() && delivery_.frame(&value).size() <= peer_.max_frame);
 }
 
@@ -34,15 +35,15 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
   }
 }
 
-[[gnu::noinline]] void feed_t::offer_slowly(delivery_t& delivery) noexcept {
+TRACER_APART void feed_t::offer_slowly(delivery_t& delivery) noexcept {
   const graph::origin_t* origin = delivery.path();
   if (!origin || !fits_frame(*delivery.value, *origin)) {
     backlog_.lose(1 + delivery.lost);
-    ++lost_;
+    if constexpr (config_t::kReports) ++lost_;
     delivery.lagged = true;
   } else if (delivery.has(delivery_t::kSnapshot) && backlog_.empty() && !peer_.lossy) {
     // Ahead of the acknowledgement, and so of any credit.
-    peer_.reply_debt += charge_of(delivery.size);
+    if constexpr (!config_t::kIsSmall) peer_.reply_debt += charge_of(delivery.size);
     emit(entry_t::of(delivery, *origin));
   } else {
     backlog_.offer(delivery);
@@ -52,18 +53,19 @@ inline void feed_t::offer(delivery_t& delivery) noexcept {
 }
 
 void feed_t::emit(const entry_t& entry) noexcept {
-  const std::uint32_t charge = charge_of(entry.value->header().length);
-  credit_ -= charge;
-  position_.charge += charge;
   ++sent_;
+  if constexpr (!config_t::kHasExtensions) return emit_with_more(entry);
+  const std::uint32_t charge = charge_of(entry.value->header().length);
+  credit_ -= static_cast<credit_t>(charge);
+  position_.charge += charge;
   const std::uint8_t loans = peer_.link->loans();
   if (entry.origin == usual_origin_.get() && (entry.lost | entry.flags) == 0 &&
       !backlog_.has_unreported()) [[likely]] {
     bytes_t note;
     if (leased_) {
       ++position_.values;
-      note = note_.bytes();
-      note_t::set_position(note_.bytes(), position_);
+      note = note_->bytes();
+      note_t::set_position(note_->bytes(), position_);
     }
     frame_t frame = delivery_.frame(entry.value, note);
     frame.run = run_;
@@ -79,12 +81,13 @@ void feed_t::emit(const entry_t& entry) noexcept {
   }
 }
 
-[[gnu::noinline]] void feed_t::emit_with_more(const entry_t& entry) noexcept {
+TRACER_APART void feed_t::emit_with_more(const entry_t& entry) noexcept {
   link_t& link = *peer_.link;
   const std::uint64_t lost = entry.lost + backlog_.take_unreported();
   if (is_plain()) {
+    credit_ = kEndlessCredit;
     const labels_t::label_t label =
-        config_t::kRoutes && terms_.compact ? peer_.labels.issue(link, route_.bytes()) : 0;
+        config_t::kRoutes && terms_.compact ? peer_.labels->issue(link, route_) : 0;
     if (label != 0) {
       labels_t::send_value(link, label, *entry.value);
     } else {
@@ -103,12 +106,12 @@ void feed_t::emit(const entry_t& entry) noexcept {
   } else {
     note.lost = lost;
   }
-  note_.clear();
-  note.write(note_);
-  const bool may_repeat = !leased_ || (note_.ok() && !note.resumed);
+  note_->clear();
+  note.write(*note_);
+  const bool may_repeat = !leased_ || (note_->ok() && !note.resumed);
   usual_origin_ = graph::origin_ref_t::retain(may_repeat ? entry.origin : nullptr);
-  if (note_.ok()) {
-    link.send(delivery_.frame(entry.value, note_.bytes()));
+  if (note_->ok()) {
+    link.send(delivery_.frame(entry.value, note_->bytes()));
   } else {
     link.abort(kOutOfMemory);
   }
@@ -157,13 +160,14 @@ void feed_t::seek_confirmation() noexcept {
 // Its seed says how many values it follows, since a repeat may be answered late.
 void feed_t::send_barrier() noexcept {
   const seed_path_t reply_to({.kind = seed_t::kind_t::request, .number = id, .charge = sent_});
-  fwd_builder_t barrier(peer_.source, wire::op_t::read, route_.bytes(), reply_to.bytes());
+  fwd_builder_t barrier(peer_.source, wire::op_t::read, route_, reply_to.bytes());
   progress_note().write(barrier.children());
   barrier.send(*peer_.link);
 }
 
 // An error is a forwarder's, and confirms nothing; the lease will tell.
 void feed_t::on_reply(const reply_t& reply) noexcept {
+  if constexpr (!config_t::kHasExtensions) return;
   const mem::guard_scope_t lock(peer_.guard);
   if (failed(reply.status) && leased_) return;
   confirmed_ = std::clamp(reply.to.charge, confirmed_, sent_);
@@ -179,7 +183,7 @@ flow_t::progress_t feed_t::progress(std::uint64_t accepted) noexcept {
     confirmed_ = std::max(confirmed_, barrier_sent_);
     seek_confirmation();
   }
-  const progress_t progress = flow_t::progress(accepted);
+  const progress_t progress = progress_by_count(accepted);
   return progress == progress_t::waiting && relies_on_link() ? progress_t::polling : progress;
 }
 

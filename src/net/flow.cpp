@@ -7,7 +7,7 @@ bool flow_t::pump() noexcept {
   constexpr std::size_t kTurnBytes = std::size_t{64} << 10;
   for (std::size_t sent = 0; sent < kTurnBytes && !backlog_.empty() && can_send();) {
     const graph::entry_t entry = backlog_.pop();
-    sent += charge_of(entry.value->payload().size());
+    sent += charge_of(entry.value->header().length);
     emit(entry);
     entry.release();
   }
@@ -22,7 +22,7 @@ std::uint64_t flow_t::request_confirmation() noexcept {
   return wanted_;
 }
 
-flow_t::progress_t flow_t::progress(std::uint64_t accepted) noexcept {
+flow_t::progress_t flow_t::progress_by_count(std::uint64_t accepted) const noexcept {
   return ended_ || confirmed_ >= accepted ? progress_t::done : progress_t::waiting;
 }
 

@@ -1,4 +1,3 @@
-#include <tracer/net/feed.hpp>
 #include <tracer/net/flush.hpp>
 #include <tracer/net/stand_in.hpp>
 
@@ -6,8 +5,8 @@ namespace tr::net {
 
 using kind_t = flush_t::verdict_t::kind_t;
 
-flush_t::~flush_t() {
-  for (const target_t& target : targets_) target.flow->let_go();
+flow_t::progress_t flush_t::target_t::progress() const noexcept {
+  return feed ? feed->progress(accepted) : peer->outbox->progress(accepted);
 }
 
 flush_t::verdict_t flush_t::poll() noexcept {
@@ -51,11 +50,11 @@ std::size_t flush_t::find_silent(verdict_t& verdict) noexcept {
 
 void flush_t::find_behind(verdict_t& verdict) noexcept {
   while (!targets_.empty()) {
-    const target_t target = targets_.back();
-    peer_t& peer = target.flow->peer();
+    const target_t& target = targets_.back();
+    peer_t& peer = *target.peer;
     {
       const mem::guard_scope_t lock(peer.guard);
-      const flow_t::progress_t progress = target.flow->progress(target.accepted);
+      const flow_t::progress_t progress = target.progress();
       if (progress != flow_t::progress_t::done) {
         verdict = {.kind = kind_t::behind,
                    .needs_polling = progress == flow_t::progress_t::polling,
@@ -65,7 +64,6 @@ void flush_t::find_behind(verdict_t& verdict) noexcept {
         return;
       }
     }
-    target.flow->let_go();
     targets_.truncate(targets_.size() - 1);
   }
 }
@@ -73,20 +71,18 @@ void flush_t::find_behind(verdict_t& verdict) noexcept {
 bool flush_t::gather() noexcept {
   for (peer_t& peer : router_.peers()) {
     const mem::guard_scope_t lock(peer.guard);
-    if (!add(peer.outbox)) return false;
+    if (config_t::kRoutes && !add(peer, nullptr)) return false;
     for (feed_t& feed : peer.feeds) {
-      if (!add(feed)) return false;
+      if (!add(peer, &feed)) return false;
     }
   }
   return true;
 }
 
-bool flush_t::add(flow_t& flow) noexcept {
-  const std::uint64_t accepted = flow.request_confirmation();
-  if (flow.progress(accepted) == flow_t::progress_t::done) return true;
-  if (!targets_.push_back({&flow, accepted})) return false;
-  flow.hold();
-  return true;
+bool flush_t::add(peer_t& peer, feed_t* feed) noexcept {
+  target_t target{peer_ref_t::retain(&peer), mem::ref_t<feed_t>::retain(feed),
+                  feed ? feed->request_confirmation() : peer.outbox->request_confirmation()};
+  return target.progress() == flow_t::progress_t::done || targets_.push_back(std::move(target));
 }
 
 }  // namespace tr::net

@@ -251,7 +251,7 @@ bool forwarder_t::advertise(bytes_t route) noexcept {
   if (failed(authorise(write)) || !to_.link) return false;
   if (!has_room(write)) return true;
   const mem::guard_scope_t lock(to_.guard);
-  (void)to_.labels.issue(*to_.link, route.subspan(to_.mount->key().size()));
+  (void)to_.labels->issue(*to_.link, route.subspan(to_.mount->key().size()));
   return true;
 }
 
@@ -262,7 +262,7 @@ void forwarder_t::forward_compact(const wire::fwd_t& write, graph::value_t* bloc
   if (!value || !has_room(write) || write.frame.whole().size() + onward.size() > to_.max_frame)
     return;
   const mem::guard_scope_t lock(to_.guard);
-  if (const labels_t::label_t label = to_.labels.issue(*to_.link, onward)) {
+  if (const labels_t::label_t label = to_.labels->issue(*to_.link, onward)) {
     labels_t::send_value(*to_.link, label, *value);
   } else {
     fwd_builder_t(to_.source, op_t::write, onward, {}).send(*to_.link, value.get());

@@ -26,6 +26,7 @@ void fwd_builder_t::seal(header_t value, std::size_t tail, bool stamped) noexcep
       wire::type_t::fwd, length, wire::opt::kStructured | (stamped ? wire::opt::kTimestamp : 0));
   header.write(children - header.size());
   lead_ = {children - header.size(), end};
+  if constexpr (config_t::kIsSmall) return;
   sealed_header_ = value;
   sealed_tail_ = tail;
 }

@@ -8,7 +8,7 @@ namespace tr::net {
 using graph::delivery_t;
 
 inbound_write_t::inbound_write_t(peer_t& peer, const seed_t& seed) noexcept
-    : peer_(peer), seed_(seed), lost_(peer.gap.value_or(seed.lost)) {
+    : peer_(peer), seed_(seed), lost_(peer.lossy ? peer.gap.value_or(seed.lost) : seed.lost) {
   // A forwarder brings several writers, each with a window of its own.
   constexpr std::size_t kMostOverdraft = std::size_t{8} * kWriteOverdraft;
   if (!peer.is_member() && !peer.router.is_gateway_for(peer)) traits_ |= delivery_t::kFromNetwork;

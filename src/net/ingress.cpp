@@ -19,7 +19,7 @@ namespace {
 bool is_domain_read(const wire::fwd_t& frame) noexcept {
   const seed_t seed = seed_t::of_whole(frame.src);
   return frame.op == op_t::read && !frame.argument && seed.charge == 1 &&
-         (seed.kind == kind_t::request || seed.kind == kind_t::own_value);
+         (seed.is(kind_t::request) || seed.is(kind_t::own_value));
 }
 
 bool is_numbered(const peer_t& peer, const wire::fwd_t& frame, const seed_t& seed) noexcept {
@@ -31,7 +31,7 @@ bool is_late_or_repeated(peer_t& peer, const wire::fwd_t& frame) noexcept {
   if (!peer.lossy || frame.op != op_t::write) return false;
   const seed_t seed = seed_t::of_whole(frame.src);
   return is_numbered(peer, frame, seed) &&
-         !peer.lane_positions.advance(seed, peer.router.limits().max_per_peer);
+         !peer.lane_positions->advance(seed, peer.router.limits().max_per_peer);
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ bool ingress_t::find_leg(bytes_t dst) noexcept {
     return true;
   }
   const seed_t seed = dst.size() <= leg_seed_.size() ? seed_t::of_whole(dst) : seed_t();
-  if (seed.kind != kind_t::subscription) return false;
+  if (!seed.is(kind_t::subscription)) return false;
   std::ranges::copy(dst, leg_seed_.begin());
   leg_seed_size_ = dst.size();
   look_up_leg(seed.number);
@@ -101,16 +101,16 @@ void ingress_t::route(const wire::fwd_t& frame, graph::value_t* block) noexcept 
 void ingress_t::on_request(const wire::fwd_t& frame, peer_t* mount,
                            graph::value_t* block) noexcept {
   const seed_t seed = seed_t::parse(wire::last_segment(frame.src));
-  if (seed.kind == kind_t::probe) {
+  if (seed.is(kind_t::probe)) {
     peer_.replies.send(return_address_t::of(frame), {});
     return;
   }
-  if (seed.kind == kind_t::write_probe) {
+  if (seed.is(kind_t::write_probe)) {
     inbound_write_t::on_probe(peer_, frame);
     return;
   }
   if (is_numbered(peer_, frame, seed)) {
-    peer_.gap = peer_.lane_positions.advance(seed, peer_.router.limits().max_per_peer);
+    peer_.gap = peer_.lane_positions->advance(seed, peer_.router.limits().max_per_peer);
     if (peer_.gap) terminus_t(peer_, frame, block, now_).serve();
     peer_.gap.reset();
     return;
@@ -132,14 +132,14 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
   const bool succeeded = *kind == static_cast<std::uint8_t>(wire::reply_kind_t::result);
   const reply_t reply{seed, frame.src, succeeded ? status_t::ok : wire::read_error(result), result,
                       block};
-  if (seed.kind == kind_t::none) {
+  if (seed.is(kind_t::none)) {
     if (reply.status == status_t::invalid_path) feed_t::evict(peer_, frame.src);
     return;
   }
 
   router_t& router = peer_.router;
   const mem::guard_scope_t lock(router.guard);
-  if (!config_t::kRoutes || (!seed.is_acknowledged_write() && seed.kind != kind_t::write_probe)) {
+  if (!config_t::kRoutes || (!seed.is_acknowledged_write() && !seed.is(kind_t::write_probe))) {
     if (addressee_t* addressee = router.find(seed.number, peer_)) addressee->on_reply(reply);
     // A leg may have taken a new number.
     leg_seed_size_ = SIZE_MAX;
@@ -147,7 +147,7 @@ void ingress_t::on_reply(const wire::fwd_t& frame, graph::value_t* block) noexce
     return;
   }
   const mem::guard_scope_t peer_lock(peer_.guard);
-  outbox_t::shortfall_t shortfall = peer_.outbox.on_reply(reply);
+  outbox_t::shortfall_t shortfall = peer_.outbox->on_reply(reply);
   if (shortfall.count == 0) return;
   peer_.totals.lost.add(shortfall.count);
   router.note_failure({shortfall.status, std::move(shortfall.path), shortfall.count});
@@ -165,23 +165,23 @@ void ingress_t::on_other(bytes_t bytes, graph::value_t* block) noexcept {
     on_compact(frame, label, second, block);
   } else if (frame.is(kHandleNack)) {
     const mem::guard_scope_t lock(peer_.guard);
-    if (!peer_.link->is_congested()) peer_.labels.advertise_again(*peer_.link, label);
+    if (!peer_.link->is_congested()) peer_.labels->advertise_again(*peer_.link, label);
   } else if (frame.is(kAdvertise) && second.is(wire::type_t::path) &&
              wire::check_key(second.body()) == wire::path_fault_t::none) {
     const bytes_t route = second.body();
     peer_t* mount = find_mount(route);
     if (mount && forwarder_t(peer_, *mount).leads_through(route)) {
       if (forwarder_t(peer_, *mount).advertise(route))
-        peer_.labels.bind(label, route, mount->connection);
+        peer_.labels->bind(label, route, mount->connection);
     } else if (peer_.rights >= rights_t::write) {
-      peer_.labels.bind(label, route, 0);
+      peer_.labels->bind(label, route, 0);
     }
   }
 }
 
 void ingress_t::on_compact(const wire::tlv_t& frame, labels_t::label_t label,
                            const wire::tlv_t& value, graph::value_t* block) noexcept {
-  const labels_t::binding_t* binding = peer_.labels.find(label);
+  const labels_t::binding_t* binding = peer_.labels->find(label);
   peer_t* onward = binding && binding->connection != 0 ? find_mount(binding->route()) : nullptr;
   if (!binding || binding->connection != (onward && onward->link ? onward->connection : 0)) {
     const mem::guard_scope_t lock(peer_.guard);

@@ -87,12 +87,12 @@ void inspection_t::write_answer(const request_t& request, wire::writer_t& out) c
   }
 }
 
-terminus_t::answer_t terminus_t::on_report(const wire::level_t& level) noexcept {
+status_t terminus_t::on_report(const wire::level_t& level) noexcept {
   // Each holds its members' answers until the last has come.
   constexpr std::uint8_t kMostOpen = 16;
   constexpr instant_t kPatience = 250 * kMillisecond;
   if (!graph_.allows(peer_.subject(), request_.dst, graph::right_t::read)) {
-    return refuse(status_t::denied);
+    return status_t::denied;
   }
   const auto kinds = static_cast<std::uint8_t>(
       level.mode == wire::level_t::mode_t::indexed ? level.index : std::uint16_t{record_t::kAll});
@@ -107,10 +107,10 @@ terminus_t::answer_t terminus_t::on_report(const wire::level_t& level) noexcept 
                      ? mem::create<report_errand_t>(peer_.source, peer_, path, kinds)
                      : nullptr;
   if (errand && !errand->start()) std::exchange(errand, nullptr)->destroy();
-  if (!errand) return refuse(status_t::backpressure);
+  if (!errand) return status_t::backpressure;
   const status_t status =
       peer_.replies.send_after(return_address_t::of(request_), *errand, now_ + kPatience);
-  return failed(status) ? refuse(status) : answer_t();
+  return failed(status) ? status : reply_later();
 }
 
 }  // namespace tr::net

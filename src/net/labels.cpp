@@ -57,7 +57,6 @@ void labels_t::bind(label_t label, bytes_t route, std::uint32_t connection) noex
 }
 
 void labels_t::clear() noexcept {
-  if constexpr (!config_t::kRoutes) return;
   by_route_.clear(issued_.source());
   for (auto* bindings : {&issued_, &bound_}) {
     for (const binding_t* binding : *bindings) destroy(binding);

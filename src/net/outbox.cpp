@@ -59,7 +59,6 @@ bool outbox_t::has_room(std::size_t bytes, const graph::origin_t* path) noexcept
 }
 
 bool outbox_t::pump() noexcept {
-  if constexpr (!config_t::kRoutes) return false;
   while (lane_t* lane = freed_.front()) {
     while (lane->overdraft == 0 && !lane->aside.empty() && can_send()) {
       const graph::entry_t entry = lane->aside.pop();
@@ -75,7 +74,6 @@ bool outbox_t::pump() noexcept {
 }
 
 void outbox_t::resume_all() noexcept {
-  if constexpr (!config_t::kRoutes) return;
   if (credit_ <= 0 || (backlog_.empty() && freed_.empty())) return;
   peer_.ready.push_back(*this);
   if (can_send()) peer_.pump();
@@ -83,15 +81,13 @@ void outbox_t::resume_all() noexcept {
 
 // Later writes may be confirmed before those aside, so the counts alone do not tell.
 flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
-  if constexpr (!config_t::kRoutes) return progress_t::done;
   const bool is_settled = aside_count_.load(std::memory_order_relaxed) == 0 && confirmed_ == sent_;
   if (is_settled && backlog_.empty()) return progress_t::done;
   return stepped_aside_ ? progress_t::waiting
-                        : flow_t::progress(std::max(accepted, in_order_from_));
+                        : progress_by_count(std::max(accepted, in_order_from_));
 }
 
 void outbox_t::emit(const graph::entry_t& entry) noexcept {
-  if constexpr (!config_t::kRoutes) return;
   lane_t* lane = lane_to(*entry.origin);
   if (!lane || !lane->is_held()) {
     send(lane, entry);
@@ -278,7 +274,6 @@ void outbox_t::probe(lane_t& lane) noexcept {
 }
 
 instant_t outbox_t::service(instant_t now) noexcept {
-  if constexpr (!config_t::kRoutes) return kNever;
   // A paused lane's probes pile up at the peer until there is room.
   constexpr unsigned kChecksPerPausedProbe = 5;
   if (next_check_ > now) return next_check_;
@@ -318,7 +313,6 @@ void outbox_t::close(lane_t& lane) noexcept {
 }
 
 std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
-  if constexpr (!config_t::kRoutes) return 0;
   std::uint64_t doubtful = sent_ - std::exchange(confirmed_, sent_);
   for (lane_t& lane : lanes_) {
     unpause(lane);
@@ -340,8 +334,5 @@ void outbox_t::add_counts(record_t& record) const noexcept {
   flow_t::add_counts(record);
   for (const lane_t& lane : lanes_) add_queue(lane.aside, record);
 }
-
-void outbox_t::hold() noexcept { peer_.retain(); }
-void outbox_t::let_go() noexcept { peer_.release(); }
 
 }  // namespace tr::net

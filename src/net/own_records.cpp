@@ -75,7 +75,7 @@ void add_counts(peer_t& peer, record_t& record) noexcept {
   record.redials += totals.redials.get();
   record.refused += totals.refused.get();
   const mem::guard_scope_t lock(peer.guard);
-  peer.outbox.add_counts(record);
+  if constexpr (config_t::kRoutes) peer.outbox->add_counts(record);
   for (const feed_t& feed : peer.feeds) feed.add_counts(record);
   if (!peer.link) return;
   record.bytes_sent += peer.link->accepted();
@@ -94,7 +94,7 @@ void write_link(peer_t& peer, wire::writer_t& out) noexcept {
   record_t record{.kind = record_t::kLink,
                   .path = peer.mount->key(),
                   .address = peer.address(),
-                  .fault = peer.fault.bytes(),
+                  .fault = peer.fault->bytes(),
                   .state = static_cast<std::uint8_t>(peer.link_state())};
   add_counts(peer, record);
   if (is_bus) {

@@ -45,7 +45,6 @@ bool passes_t::issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept {
 }
 
 void passes_t::revoke_all(peer_t& peer) noexcept {
-  if constexpr (!config_t::kRoutes) return;
   while (pass_t* pass = peer.passes.held_list_.front()) revoke(*pass);
   while (pass_t* pass = peer.passes.sponsored_.front()) revoke(*pass);
 }

@@ -25,14 +25,14 @@ peer_t::peer_t(router_t& router, graph::origin_ref_t mount, kind_t kind,
       fault(source),
       subject_(source),
       address_(source) {
-  if constexpr (!config_t::kReports && !config_t::kHasVertexExtras) return;
-  address_.raw(as_bytes(traits.address));
+  if constexpr (!kIsNamed) return;
+  address_->raw(as_bytes(traits.address));
   if (has_credentials) {
-    subject_.raw(as_bytes(traits.subject));
+    subject_->raw(as_bytes(traits.subject));
   } else if (kind == kind_t::accepted) {
-    subject_.raw(wire::last_segment(this->mount->key()));
+    subject_->raw(wire::last_segment(this->mount->key()));
   } else {
-    subject_.raw(as_bytes(this->mount->text() + 1));
+    subject_->raw(as_bytes(this->mount->text() + 1));
   }
 }
 

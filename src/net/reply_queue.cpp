@@ -173,7 +173,7 @@ void reply_queue_t::transmit(const return_address_t& address, const outcome_t& o
                         (!outcome.result || !asks_to_pause(outcome.result->payload()));
   reply.send(*peer_.link, failed(status) ? nullptr : outcome.result.get(), address.timestamp,
              !address.timestamp.empty(), may_wait);
-  peer_.reply_debt += size;
+  if constexpr (!config_t::kIsSmall) peer_.reply_debt += size;
 }
 
 instant_t reply_queue_t::service(instant_t now, bool& wants_room) noexcept {

@@ -31,10 +31,11 @@ router_t::router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t
 result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
                                      const peer_traits_t& traits) noexcept {
   const auto no_memory = std::unexpected(status_t::backpressure);
-  graph::origin_ref_t path = graph::origin_t::make(source(), key);
-  if (!path) return no_memory;
-  auto peer = peer_ref_t::adopt(mem::create<peer_t>(source(), *this, path, kind, traits));
-  if (!peer || !peer->subject_.ok()) return no_memory;
+  graph::origin_ref_t path;
+  if (peer_t::kHasMount && !(path = graph::origin_t::make(source(), key))) return no_memory;
+  auto peer =
+      peer_ref_t::adopt(mem::create<peer_t>(source(), *this, std::move(path), kind, traits));
+  if (!peer || (peer_t::kIsNamed && !peer->subject_->ok())) return no_memory;
 
   const graph::section_t section;
   const mem::guard_scope_t lock(guard);
@@ -147,7 +148,7 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
   {
     const mem::guard_scope_t lock(guard);
     peer.state = state_t::up;
-    peer.connection = std::max<std::uint32_t>(++last_connection_, 1);
+    peer.connection = config_t::kRoutes ? std::max<std::uint32_t>(++last_connection_, 1) : 1;
     {
       const mem::guard_scope_t peer_lock(peer.guard);
       peer.link = &link;
@@ -155,10 +156,10 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
     if constexpr (config_t::kRoutes) {
       for (leg_t& leg : peer.legs) leg.ask();
       for (request_t& request : peer.requests) request.send();
+      const mem::guard_scope_t peer_lock(peer.guard);
+      if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
+      peer.outbox->on_link_up();
     }
-    const mem::guard_scope_t peer_lock(peer.guard);
-    if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});
-    peer.outbox.on_link_up();
   }
   announce();
   deliver_link_state(peer);
@@ -198,8 +199,8 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
   const graph::section_t section;
   const bool gone = state == state_t::gone;
   const bool is_news = gone || peer.state == state_t::up;
-  passes_t::revoke_all(peer);
   if constexpr (config_t::kRoutes) {
+    passes_t::revoke_all(peer);
     relayed_awaits_t::end_all(peer);
     forget_swollen([&](const peer_t* other) { return other == &peer; });
   }
@@ -210,13 +211,15 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
     peer.state = state;
     {
       const mem::guard_scope_t peer_lock(peer.guard);
-      if (peer.link) peer.totals.bytes_sent.add(peer.link->accepted());
+      if (config_t::kReports && peer.link) peer.totals.bytes_sent.add(peer.link->accepted());
       peer.link = nullptr;
       peer.reply_debt = 0;
-      peer.labels.clear();
-      const std::uint64_t writes = peer.outbox.on_link_down(gone);
-      if (writes != 0) note_failure({status_t::link_down, peer.mount, writes});
-      peer.totals.lost.add(writes);
+      if constexpr (config_t::kRoutes) {
+        peer.labels->clear();
+        const std::uint64_t writes = peer.outbox->on_link_down(gone);
+        if (writes != 0) note_failure({status_t::link_down, peer.mount, writes});
+        peer.totals.lost.add(writes);
+      }
       if (gone) bequeath_totals(peer);
     }
     if constexpr (config_t::kRoutes) {
@@ -227,7 +230,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
     if (gone) peers_.remove(peer);
   }
   peer.replies.abandon();
-  peer.lane_positions.clear();
+  if constexpr (config_t::kRoutes) peer.lane_positions->clear();
   announce();
   if (is_news) deliver_link_state(peer);
   run_reports();
@@ -235,6 +238,7 @@ void router_t::disconnect(peer_t& peer, state_t state) noexcept {
 }
 
 void router_t::service(instant_t now) noexcept {
+  if constexpr (!config_t::kHasExtensions) return;  // nothing in plain v1 is timed
   const graph::section_t section;
   // Raised before looking, so that room made meanwhile brings another call.
   wants_room_.store(true);
@@ -282,7 +286,7 @@ instant_t router_t::service(peer_t& peer, instant_t now, bool& wants_room) noexc
     }
   }
   const mem::guard_scope_t peer_lock(peer.guard);
-  return std::min({next, peer.next_request_deadline, peer.outbox.service(now)});
+  return std::min({next, peer.next_request_deadline, peer.outbox->service(now)});
 }
 
 // Beyond a forwarder, only its seed shows that a frame is for us, and not for the node that was
@@ -317,7 +321,7 @@ bool router_t::renumber(addressee_t& addressee) noexcept {
 }
 
 void router_t::delist(addressee_t& addressee) noexcept {
-  if (addressee.id != 0) addressees_.erase(source(), addressee);
+  if (config_t::kHasExtensions && addressee.id != 0) addressees_.erase(source(), addressee);
   addressee.id = 0;
 }
 

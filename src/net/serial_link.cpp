@@ -41,6 +41,11 @@ constexpr std::size_t kMaxPayload = serial_link_t::kMostPacketBytes - kOverhead;
 constexpr std::size_t kHelloBytes = sizeof(hello_t) + kCrcBytes;
 static_assert(kMaxPayload + kTrailerBytes + kCrcBytes <= cobs::kMaxBytes);
 
+// Firmware has nowhere to show the text, unless it has reports.
+constexpr const char* because(const char* cause) noexcept {
+  return config_t::kReports ? cause : "";
+}
+
 std::uint32_t ticks(instant_t time) noexcept {
   return static_cast<std::uint32_t>(time >> kTickBits);
 }
@@ -96,7 +101,7 @@ void serial_link_t::come_up() noexcept {
   peer_ = on_found();
   if (!peer_) return;
   session_.owes_packet = true;
-  peer_->max_frame = std::min(session_.other_max_frame, router_.limits().max_frame);
+  peer_->max_frame.store(std::min(session_.other_max_frame, router_.limits().max_frame));
   router_.link_up(*peer_, *this);
 }
 
@@ -144,7 +149,7 @@ void serial_link_t::on_hello(bytes_t contents) noexcept {
     return;
   }
   if (peer_ && (hello.from != session_.other_id || hello.to != id_)) {
-    restart(hello.from == 0 ? "the other end closed it" : "the other end started again");
+    restart(because(hello.from == 0 ? "the other end closed it" : "the other end started again"));
   }
   session_.other_id = hello.from;
   if (!peer_) session_.other_max_frame = hello.max_frame;
@@ -170,7 +175,7 @@ void serial_link_t::on_data(bytes_t contents, instant_t now) noexcept {
   session_.owes_packet |= size != 0 || (trailer.flags & kWantsAnswer) != 0;
 
   if (!on_acknowledged(static_cast<std::uint16_t>(trailer.received - arrived_))) {
-    restart("it acknowledged bytes that were never sent");
+    restart(because("it acknowledged bytes that were never sent"));
     return;
   }
   session_.other_room = trailer.room;
@@ -199,7 +204,7 @@ bool serial_link_t::on_acknowledged(std::size_t count) noexcept {
   const mem::guard_scope_t lock(peer_->guard);
   arrived_ += count;
   front_ += count;
-  if (count != 0 && queued() <= std::max(front_, kShortQueue)) {
+  if (count != 0 && (config_t::kIsSmall || queued() <= std::max(front_, kShortQueue))) {
     outgoing_.erase_front(std::exchange(front_, 0));
   }
   return true;
@@ -213,19 +218,19 @@ void serial_link_t::deliver_frames(instant_t now) noexcept {
     wire::header_t header{};
     const status_t status = wire::peek_header(cursor, 0, rest.size(), header);
     if (status == status_t::frame_truncated) break;
-    const std::uint64_t size = header.total_size();
+    const std::size_t size = header.total_size();
     {
       const mem::guard_scope_t lock(peer_->guard);
       if (failed(status) || size > router_.limits().max_frame) {
-        abort("it sent a frame that is malformed or too large");
+        abort(because("it sent a frame that is malformed or too large"));
       }
       // If the other end has stopped reading too, one of the two must carry on.
       const bool waits =
           settings_.is_frugal && queued() >= settings_.window && session_.other_room != 0;
       if (fault_ || waits || size > rest.size()) break;
     }
-    ingress(rest.first(static_cast<std::size_t>(size)), nullptr);
-    rest = rest.subspan(static_cast<std::size_t>(size));
+    ingress(rest.first(size), nullptr);
+    rest = rest.subspan(size);
   }
   if (rest.size() == incoming_.size()) return;
   incoming_.erase_front(incoming_.size() - rest.size());
@@ -235,7 +240,8 @@ void serial_link_t::deliver_frames(instant_t now) noexcept {
 // ---- Sending ----
 
 void serial_link_t::send(const frame_t& frame) noexcept {
-  if (frame.size() > session_.other_max_frame) abort("a frame is too large for the other end");
+  if (frame.size() > session_.other_max_frame)
+    abort(because("a frame is too large for the other end"));
   std::byte* to = fault_ ? nullptr : outgoing_.extend(frame.size());
   if (!to) {
     abort(kOutOfMemory);
@@ -268,7 +274,7 @@ void serial_link_t::check(instant_t now) noexcept {
     const mem::guard_scope_t lock(peer_->guard);
     return fault_;
   }();
-  if (!fault && ticks(now) - heard_ > kLongestSilence) fault = "it stopped answering";
+  if (!fault && ticks(now) - heard_ > kLongestSilence) fault = because("it stopped answering");
   if (fault) restart(fault);
 }
 

@@ -38,30 +38,31 @@ terminus_t::terminus_t(peer_t& peer, const wire::fwd_t& request, graph::value_t*
       seed_(seed_t::parse(wire::last_segment(request.src))) {}
 
 void terminus_t::serve() noexcept {
-  const result_t<wire::field_t> field = wire::field_t::parse(request_.field);
-  const bool wants_reply = !request_.src.empty() && seed_.kind != seed_t::kind_t::group_write;
+  wire::field_t field;
+  const bool is_valid = field.read(request_.field);
+  const bool wants_reply = !request_.src.empty() && !seed_.is(seed_t::kind_t::group_write);
   if (!wants_reply && (request_.op != op_t::write || request_.asks_binding ||
-                       (field && is_subscribe(field->levels())))) {
+                       (is_valid && is_subscribe(field.levels())))) {
     return;
   }
-  answer_t answer;
+  status_t status = status_t::ok;
   if (request_.op > op_t::reply) {
-    answer = refuse(status_t::type_mismatch);
-  } else if (!field || wire::check_key(request_.dst) != wire::path_fault_t::none) {
-    answer = refuse(status_t::invalid_path);
-  } else if (const status_t debt = wants_reply ? check_debt() : status_t::ok; failed(debt)) {
-    answer = refuse(debt);
-  } else {
-    answer = run(field->levels());
+    status = status_t::type_mismatch;
+  } else if (!is_valid || wire::check_key(request_.dst) != wire::path_fault_t::none) {
+    status = status_t::invalid_path;
+  } else if (wants_reply) {
+    status = check_debt();
   }
-  if (!answer) return;
+  if (!failed(status)) status = run(field.levels());
+  if (!replies_now_) return;
   const bool writes_value = is_write() && !request_.field;
-  if (writes_value ? failed(answer->status)
-                   : answer->status == status_t::denied && !is_ping(request_.op, field->levels())) {
-    router_.note_refusal(peer_, request_, answer->status, why_);
+  if (writes_value ? failed(status)
+                   : status == status_t::denied && !is_ping(request_.op, field.levels())) {
+    router_.note_refusal(peer_, request_, status, why_);
   }
-  if (writes_value) answer = inbound_.conclude(request_, answer->status);
-  if (wants_reply) peer_.replies.send(return_address_t::of(request_), std::move(*answer));
+  outcome_t outcome =
+      writes_value ? inbound_.conclude(request_, status) : outcome_t{status, std::move(result_)};
+  if (wants_reply) peer_.replies.send(return_address_t::of(request_), std::move(outcome));
 }
 
 // A peer that asks and does not read is refused, and in the end dropped.
@@ -83,8 +84,8 @@ status_t terminus_t::check_debt() noexcept {
              : status_t::backpressure;
 }
 
-terminus_t::answer_t terminus_t::run(levels_t field) noexcept {
-  if (!may(rights_t::read)) return refuse(status_t::denied);
+status_t terminus_t::run(levels_t field) noexcept {
+  if (!may(rights_t::read)) return status_t::denied;
   const graph::graph_t::found_t found = graph_.find(request_.dst);
   if (request_.op == op_t::write && field.empty()) return write(found);
   if (request_.op != op_t::await && !field.empty() && field[0].name == kSubscribersField) {
@@ -94,23 +95,23 @@ terminus_t::answer_t terminus_t::run(levels_t field) noexcept {
       field[0].name == kReportField) {
     return on_report(field[0]);
   }
-  if (!found.vertex) return refuse(status_t::not_found);
-  if (request_.op == op_t::await && request_.field) return refuse(status_t::no_such_field);
+  if (!found.vertex) return status_t::not_found;
+  if (request_.op == op_t::await && request_.field) return status_t::no_such_field;
   if (!field.empty()) return on_field(field, *found.vertex);
-  if (!may(*found.vertex, right_t::read)) return refuse(status_t::denied);
+  if (!may(*found.vertex, right_t::read)) return status_t::denied;
   return request_.op == op_t::await ? await() : read(*found.vertex);
 }
 
-terminus_t::answer_t terminus_t::on_field(levels_t field, graph::vertex_t& vertex) noexcept {
-  if (is_write() && !request_.argument) return refuse(status_t::type_mismatch);
+status_t terminus_t::on_field(levels_t field, graph::vertex_t& vertex) noexcept {
+  if (is_write() && !request_.argument) return status_t::type_mismatch;
   const std::string_view name = field[0].name;
   if (name == "children") return on_children(field, vertex);
-  if constexpr (!config_t::kHasVertexExtras) return refuse(status_t::no_such_field);
+  if constexpr (!config_t::kHasVertexExtras) return status_t::no_such_field;
   if (name == "schema") return on_schema(field, vertex);
   if (name == "settings") return on_settings(field, vertex);
   if (name == "identity") return on_identity(field);
   if (name == "acl") return on_acl(field, vertex);
-  return refuse(status_t::no_such_field);
+  return status_t::no_such_field;
 }
 
 graph::value_ref_t terminus_t::copy_argument() noexcept {
@@ -118,16 +119,21 @@ graph::value_ref_t terminus_t::copy_argument() noexcept {
   return graph::value_ref_t::adopt(take_value(peer_.source, request_.argument, nullptr));
 }
 
-terminus_t::answer_t terminus_t::result_of(const wire::writer_t& out) noexcept {
-  return outcome_of(out, peer_.source);
+status_t terminus_t::result_of(const wire::writer_t& out) noexcept {
+  outcome_t outcome = outcome_of(out, peer_.source);
+  result_ = std::move(outcome.result);
+  return outcome.status;
 }
 
-terminus_t::answer_t terminus_t::read(const graph::vertex_t& vertex) noexcept {
-  if (seed_.kind != seed_t::kind_t::own_value && !graph::is_handler(vertex)) {
+status_t terminus_t::read(const graph::vertex_t& vertex) noexcept {
+  if (!seed_.is(seed_t::kind_t::own_value) && !graph::is_handler(vertex)) {
     wire::writer_t branch(peer_.source, peer_.max_frame);
     if (graph_.write_branch(vertex, branch, peer_.subject())) return result_of(branch);
   }
-  return answer_with(graph::read(vertex, peer_.subject()));
+  if constexpr (config_t::kHasVertexExtras)
+    return answer_with(graph::read(vertex, peer_.subject()));
+  result_ = vertex.slot.load();
+  return result_ ? status_t::ok : status_t::not_found;
 }
 
 bool terminus_t::is_invited(bytes_t key) noexcept {
@@ -160,28 +166,28 @@ result_t<graph::vertex_t*> terminus_t::create(bytes_t key) noexcept {
   return vertex;
 }
 
-terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noexcept {
+status_t terminus_t::write(const graph::graph_t::found_t& found) noexcept {
   const bytes_t key = request_.dst;
-  if (router_.has_stopped()) return refuse(status_t::link_down);
+  if (router_.has_stopped()) return status_t::link_down;
   if (!request_.argument) {
-    return refuse(found.registered ? status_t::type_mismatch : status_t::not_found);
+    return found.registered ? status_t::type_mismatch : status_t::not_found;
   }
-  if (!may(rights_t::write)) return refuse(status_t::denied);
+  if (!may(rights_t::write)) return status_t::denied;
   const bool is_run = config_t::kRoutes && seed_.is_run();
   const std::size_t size = request_.argument.header.length;
   const bool is_too_large = size > router_.limits().max_value;
-  if (is_too_large && !is_run) return refuse(status_t::backpressure);
-  if (is_run && !request_.argument.is(wire::type_t::value)) return refuse(status_t::type_mismatch);
+  if (is_too_large && !is_run) return status_t::backpressure;
+  if (is_run && !request_.argument.is(wire::type_t::value)) return status_t::type_mismatch;
   // A forwarder takes such a write for a delivery, and passes it on whatever its sender's rights.
-  if (seed_t::parse(wire::last_segment(key)).kind == seed_t::kind_t::subscription) {
-    return refuse(status_t::not_found);
+  if (seed_t::parse(wire::last_segment(key)).is(seed_t::kind_t::subscription)) {
+    return status_t::not_found;
   }
   const bool is_branch = graph::branch_write_t::is_branch(request_.argument.header, found.vertex);
   const bool exists = is_branch ? found.vertex != nullptr : found.registered;
-  if (!exists && !is_invited(key)) return refuse(status_t::not_found);
+  if (!exists && !is_invited(key)) return status_t::not_found;
   if (!graph_.allows(peer_.subject(), key, right_t::write) ||
       (!exists && failed(check_creation(key)))) {
-    return refuse(status_t::denied);
+    return status_t::denied;
   }
   if (is_branch) return write_branch(exists);
 
@@ -190,14 +196,14 @@ terminus_t::answer_t terminus_t::write(const graph::graph_t::found_t& found) noe
                                     : config_t::kShareThresholdBytes;
   auto value = graph::value_ref_t::adopt(
       is_too_large ? nullptr : take_value(peer_.source, request_.argument, block_, threshold));
-  if (!value && !is_run) return refuse(status_t::backpressure);
+  if (!value && !is_run) return status_t::backpressure;
   const result_t<graph::vertex_t*> vertex = exists ? found.vertex : create(key);
-  if (!vertex) return refuse(vertex.error());
+  if (!vertex) return vertex.error();
 
   inbound_.count(size, publish(**vertex, value.leak(), inbound_.lost()));
   if (is_run) publish_rest(**vertex);
   if (is_run || !failed(inbound_.refusal())) inbound_.check_room(**vertex);
-  return outcome_t{inbound_.refusal()};
+  return inbound_.refusal();
 }
 
 // Consumes the value; null stands for one that could not be kept.
@@ -224,11 +230,11 @@ void terminus_t::publish_rest(graph::vertex_t& vertex) noexcept {
   }
 }
 
-terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
-  if constexpr (!config_t::kHasVertexExtras) return refuse(status_t::type_mismatch);
+status_t terminus_t::write_branch(bool exists) noexcept {
+  if constexpr (!config_t::kHasVertexExtras) return status_t::type_mismatch;
   using graph::branch_write_t;
   const graph::value_ref_t tree = copy_argument();
-  if (!tree) return refuse(status_t::backpressure);
+  if (!tree) return status_t::backpressure;
   // The addressed vertex is counted as a step, and its ancestors here.
   std::size_t missing =
       exists ? 0 : std::max<std::size_t>(graph_.count_missing(request_.dst), 1) - 1;
@@ -244,21 +250,21 @@ terminus_t::answer_t terminus_t::write_branch(bool exists) noexcept {
 
   branch_write_t branch(graph_, *tree, peer_.subject(), inbound_.traits());
   status_t status = branch.prepare(request_.dst, graph::thunk(gate));
-  if (failed(status)) return refuse(status);
+  if (failed(status)) return status;
   graph::vertex_t* top = graph_.find(request_.dst).vertex;
   if (top) peer_.vertices_created += missing;
   status = branch.store();
   (void)branch.notify(inbound_.lost());
   inbound_.count(request_.argument.header.length, status);
   if (top && !failed(status)) inbound_.check_room(*top);
-  return outcome_t{status};
+  return status;
 }
 
-terminus_t::answer_t terminus_t::await() noexcept {
-  if constexpr (!kHoldsReplies) return refuse(status_t::type_mismatch);
+status_t terminus_t::await() noexcept {
+  if constexpr (!kHoldsReplies) return status_t::type_mismatch;
   const status_t status = peer_.replies.send_on_write(return_address_t::of(request_), request_.dst,
                                                       await_deadline(request_, now_));
-  return failed(status) ? refuse(status) : answer_t();
+  return failed(status) ? status : reply_later();
 }
 
 }  // namespace tr::net

@@ -17,26 +17,32 @@ class terminus_t {
   void serve() noexcept;
 
  private:
-  /// Nothing when no reply is due now.
-  using answer_t = std::optional<outcome_t>;
   using levels_t = std::span<const wire::level_t>;
 
-  static answer_t refuse(status_t status) noexcept { return outcome_t{status, {}}; }
-  static answer_t answer_with(result_t<graph::value_ref_t> value) noexcept {
-    return value ? outcome_t{.result = std::move(*value)} : refuse(value.error());
+  // Each step returns the reply's status. These two say what else there is to it.
+  status_t answer_with(result_t<graph::value_ref_t> value) noexcept {
+    if (!value) return value.error();
+    result_ = std::move(*value);
+    return status_t::ok;
   }
+  /// No reply is due now.
+  status_t reply_later() noexcept {
+    replies_now_ = false;
+    return status_t::ok;
+  }
+
   static bool is_scalar(const wire::level_t& level) noexcept {
     return level.mode == wire::level_t::mode_t::scalar;
   }
   [[nodiscard]] bool is_write() const noexcept { return request_.op == wire::op_t::write; }
   /// The TLV that `write` makes, as a result.
   template <class Write>
-  answer_t result(Write write) noexcept {
+  status_t result(Write write) noexcept {
     wire::writer_t out(peer_.source, peer_.max_frame);
     write(out);
     return result_of(out);
   }
-  answer_t result_of(const wire::writer_t& out) noexcept;
+  status_t result_of(const wire::writer_t& out) noexcept;
 
   [[nodiscard]] bool may(rights_t rights) const noexcept { return peer_.rights >= rights; }
   [[nodiscard]] bool may(const graph::vertex_t& vertex, graph::right_t right) const noexcept {
@@ -46,14 +52,14 @@ class terminus_t {
     return peer_.is_member() || used < router_.limits().max_per_peer;
   }
   status_t check_debt() noexcept;
-  answer_t run(levels_t field) noexcept;
-  answer_t read(const graph::vertex_t& vertex) noexcept;
-  answer_t write(const graph::graph_t::found_t& found) noexcept;
-  answer_t write_branch(bool exists) noexcept;
+  status_t run(levels_t field) noexcept;
+  status_t read(const graph::vertex_t& vertex) noexcept;
+  status_t write(const graph::graph_t::found_t& found) noexcept;
+  status_t write_branch(bool exists) noexcept;
   status_t publish(graph::vertex_t& vertex, const graph::value_t* value,
                    std::uint64_t lost) noexcept;
   void publish_rest(graph::vertex_t& vertex) noexcept;
-  answer_t await() noexcept;
+  status_t await() noexcept;
 
   /// Whether the application has invited peers to create the vertex at `key`.
   [[nodiscard]] bool is_invited(bytes_t key) noexcept;
@@ -63,25 +69,25 @@ class terminus_t {
   /// The request's payload as a value of its own; nothing if it is too large or memory ran out.
   graph::value_ref_t copy_argument() noexcept;
 
-  answer_t on_field(levels_t field, graph::vertex_t& vertex) noexcept;
+  status_t on_field(levels_t field, graph::vertex_t& vertex) noexcept;
   /// Whether the peer may write one of the vertex's fields.
   [[nodiscard]] bool may_change(const graph::vertex_t& vertex,
                                 graph::right_t right) const noexcept {
     return may(rights_t::write) && may(vertex, right);
   }
-  answer_t on_children(levels_t field, const graph::vertex_t& vertex) noexcept;
-  answer_t create_child(const graph::vertex_t& parent) noexcept;
-  answer_t on_schema(levels_t field, const graph::vertex_t& vertex) noexcept;
-  answer_t on_settings(levels_t field, const graph::vertex_t& vertex) noexcept;
-  answer_t on_app_field(levels_t name, const graph::vertex_t& vertex) noexcept;
-  answer_t on_report(const wire::level_t& level) noexcept;
-  answer_t on_identity(levels_t field) noexcept;
-  answer_t on_acl(levels_t field, graph::vertex_t& vertex) noexcept;
+  status_t on_children(levels_t field, const graph::vertex_t& vertex) noexcept;
+  status_t create_child(const graph::vertex_t& parent) noexcept;
+  status_t on_schema(levels_t field, const graph::vertex_t& vertex) noexcept;
+  status_t on_settings(levels_t field, const graph::vertex_t& vertex) noexcept;
+  status_t on_app_field(levels_t name, const graph::vertex_t& vertex) noexcept;
+  status_t on_report(const wire::level_t& level) noexcept;
+  status_t on_identity(levels_t field) noexcept;
+  status_t on_acl(levels_t field, graph::vertex_t& vertex) noexcept;
 
-  answer_t on_subscribers(levels_t field, bool exists) noexcept;
-  answer_t read_subscribers(const wire::level_t& level) noexcept;
-  answer_t subscribe() noexcept;
-  answer_t write_slot(std::uint16_t slot) noexcept;
+  status_t on_subscribers(levels_t field, bool exists) noexcept;
+  status_t read_subscribers(const wire::level_t& level) noexcept;
+  status_t subscribe() noexcept;
+  status_t write_slot(std::uint16_t slot) noexcept;
 
   peer_t& peer_;
   router_t& router_;
@@ -89,6 +95,8 @@ class terminus_t {
   const wire::fwd_t& request_;
   graph::value_t* block_;
   instant_t now_;
+  bool replies_now_ = true;
+  graph::value_ref_t result_;
   seed_t seed_;
   inbound_write_t inbound_{peer_, seed_};
   std::string_view why_;  ///< it is refused, where its status does not say

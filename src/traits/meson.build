@@ -15,6 +15,10 @@ parts = on_linux ? [] : get_option('parts')
 foreach part : parts
   trait_args += '-DTRACER_@0@=true'.format(part.to_upper())
 endforeach
+# Every other part builds on the extensions.
+if not on_linux and parts.length() == 0
+  trait_args += '-DTRACER_EXTENSIONS=false'
+endif
 
 core_only = get_option('core_only') or not on_linux
 if not core_only and not (get_option('reclaim') in ['auto', 'qsbr'] and get_option('guard') in ['auto', 'mutex'])

@@ -10,7 +10,7 @@ std::size_t find_payload(bytes_t head) noexcept {
   std::size_t at = header.size();
   while (!failed(peek_header(cursor, at, head.size() - at, header))) {
     if (header.total_size() > head.size() - at) return at + header.size();
-    at += static_cast<std::size_t>(header.total_size());
+    at += header.total_size();
   }
   return 0;
 }

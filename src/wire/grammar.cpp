@@ -12,15 +12,17 @@ struct open_node_t {
 class open_nodes_t {
  public:
   open_nodes_t(mem::block_source_t& source, std::size_t budget) noexcept
-      : deep_(source), max_deep_(budget / sizeof(open_node_t)) {}
+      : deep_(source), budget_(budget) {}
 
   [[nodiscard]] bool empty() const noexcept { return depth_ == 0; }
 
   [[nodiscard]] bool push(open_node_t node) noexcept {
     if (depth_ < shallow_.size()) {
       shallow_[depth_] = node;
-    } else if (deep_.size() >= max_deep_ || !deep_.push_back(node)) {
-      return false;
+    } else {
+      std::byte* to = sizeof node <= budget_ - deep_.size() ? deep_.extend(sizeof node) : nullptr;
+      if (!to) return false;
+      std::memcpy(to, &node, sizeof node);
     }
     ++depth_;
     return true;
@@ -28,15 +30,16 @@ class open_nodes_t {
 
   open_node_t pop() noexcept {
     if (--depth_ < shallow_.size()) return shallow_[depth_];
-    const open_node_t node = deep_.back();
-    deep_.truncate(deep_.size() - 1);
+    open_node_t node;
+    deep_.truncate(deep_.size() - sizeof node);
+    std::memcpy(&node, deep_.end(), sizeof node);
     return node;
   }
 
  private:
   std::array<open_node_t, 8> shallow_{};
-  mem::vector_t<open_node_t> deep_;
-  std::size_t max_deep_;
+  mem::vector_t<std::byte> deep_;  // as bytes, whose code firmware has anyway
+  std::size_t budget_;
   std::size_t depth_ = 0;
 };
 
@@ -59,9 +62,10 @@ result_t<header_t> read_root(Cursor cursor) noexcept {
 template <class Cursor>
 status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budget) noexcept {
   // Each nested CRC rereads its children, so depth alone could make the work quadratic.
-  constexpr std::uint64_t kMaxCrcPasses = 16;
-  const std::uint64_t max_crc_bytes = (kMaxCrcPasses * cursor.size()) + budget;
-  std::uint64_t crc_bytes = 0;
+  constexpr std::size_t kMaxCrcPasses = 16;
+  std::size_t crc_bytes_left =
+      (kMaxCrcPasses * std::min(cursor.size(), SIZE_MAX / 2 / kMaxCrcPasses)) +
+      std::min(budget, SIZE_MAX / 2);
 
   open_nodes_t open(source, budget);
   std::size_t at = 0;
@@ -69,9 +73,11 @@ status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budge
   do {
     header_t header{};
     if (const status_t status = read_node(cursor, at, end, header); failed(status)) return status;
-    const std::size_t after = at + static_cast<std::size_t>(header.total_size());
-    if (header.has(opt::kCrc)) crc_bytes += header.length;
-    if (crc_bytes > max_crc_bytes) return status_t::too_deep;
+    const std::size_t after = at + header.total_size();
+    if (header.has(opt::kCrc)) {
+      if (header.length > crc_bytes_left) return status_t::too_deep;
+      crc_bytes_left -= header.length;
+    }
 
     if (header.has(opt::kStructured)) {
       if (!open.push({end, after})) return status_t::too_deep;

@@ -28,12 +28,20 @@ tlv_t find_pair(reader_t& children, std::string_view key, type_t type,
   return found;
 }
 
+bool read_value(const tlv_t& parent, std::string_view key, mut_bytes_t out) noexcept {
+  const tlv_t value = find_pair(parent, key, type_t::value, out.size());
+  copy_bytes(out.data(), value.body());
+  return static_cast<bool>(value);
+}
+
 status_t read_error(const tlv_t& payload) noexcept {
   constexpr std::uint16_t kFirstOwnCode = 0x100;
   const tlv_t error = payload.is(type_t::error) ? payload : find_child(payload, type_t::error);
   const std::uint16_t code = reader_t(error).next().number<std::uint16_t>().value_or(0);
   const auto status = static_cast<status_t>(-code);
-  return code != 0 && code < kFirstOwnCode && status_name(status) ? status : status_t::remote;
+  // Only a node that asks things of others can pass an unknown code to its application.
+  const bool is_known = !config_t::kRoutes || status_name(status);
+  return code != 0 && code < kFirstOwnCode && is_known ? status : status_t::remote;
 }
 
 }  // namespace tr::wire

@@ -37,6 +37,11 @@ void writer_t::tlv(header_t header, bytes_t body, bytes_t timestamp) noexcept {
   if (to) write_tlv(to, header, body, timestamp);
 }
 
+void writer_t::bare(header_t header, bytes_t body) noexcept {
+  if (body.size() != header.length) fail();
+  if (std::byte* to = extend(header.size() + body.size())) copy_bytes(header.write(to), body);
+}
+
 void writer_t::error(status_t status) noexcept {
   const auto code = static_cast<std::uint16_t>(-static_cast<std::int32_t>(status));
   nest(type_t::status, [&] { nest(type_t::error, [&] { number(code); }); });

@@ -11,17 +11,18 @@ struct backlog_pool_t {
   mem::block_source_t& source;
   std::size_t limit;
   hook_t<> on_room;
-  std::atomic<std::size_t> reserved{0};
-  std::atomic<bool> room_wanted{false};  ///< by a backlog that another may make room for
+  mem::atomic_t<std::size_t> reserved{0};
+  mem::atomic_t<bool> room_wanted{false};  ///< by a backlog that another may make room for
 };
 
 /// A queued value. It owns one reference to each of `value` and `origin`.
 struct entry_t {
   const value_t* value;
   const origin_t* origin;
-  std::uint64_t lost : 56;
-  std::uint64_t flags : 2;   ///< the sample's
-  std::uint64_t traits : 6;  ///< the delivery's
+  // Whole bytes take a small core less code.
+  std::uint64_t lost : config_t::kIsSmall ? 48 : 56;
+  std::uint64_t flags : config_t::kIsSmall ? 8 : 2;   ///< the sample's
+  std::uint64_t traits : config_t::kIsSmall ? 8 : 6;  ///< the delivery's
 
   /// An entry that borrows the delivery's references.
   static entry_t of(const delivery_t& delivery, const origin_t& origin) noexcept {

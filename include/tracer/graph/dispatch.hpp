@@ -33,6 +33,9 @@ class target_run_t {
     }
   }
 
+  /// A target edge's `fn`, for builds that do not batch. It is linked only if a target is made.
+  static void store_one(void* target, const sample_t* sample) noexcept;
+
   /// Returns how many references to the delivered value the caller must still release.
   [[nodiscard]] std::size_t finish() const noexcept {
     displaced_.release();
@@ -66,7 +69,7 @@ TRACER_HOT inline void call_edge(std::atomic<const void*>& running, edge_t& edge
   if (state == 0) [[likely]] {
     edge.fn(edge.ctx, &delivery);
   } else if (state == edge_t::kTarget || admits(edge, delivery)) {
-    if ((state & edge_t::kTarget) != 0) {
+    if (!config_t::kIsSmall && (state & edge_t::kTarget) != 0) {
       targets.store(*static_cast<vertex_t*>(edge.ctx), delivery);
     } else {
       edge.fn(edge.ctx, &delivery);

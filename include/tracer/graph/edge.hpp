@@ -56,7 +56,7 @@ class edge_t : public retirable_t {
   void* ctx;
   vertex_t* vertex = nullptr;
   latch_t* latch = nullptr;
-  std::atomic<std::uint8_t> state;
+  mem::atomic_t<std::uint8_t> state;
   std::uint16_t slot = 0;
 
  protected:
@@ -86,8 +86,8 @@ class edge_table_t final : public retirable_t {
     return word % 2 != 0 ? reinterpret_cast<edge_t*>(word - 1) : nullptr;
   }
 
-  [[nodiscard]] std::span<std::atomic<edge_t*>> slots() noexcept {
-    return {reinterpret_cast<std::atomic<edge_t*>*>(this + 1),
+  [[nodiscard, gnu::always_inline]] std::span<mem::atomic_t<edge_t*>> slots() noexcept {
+    return {reinterpret_cast<mem::atomic_t<edge_t*>*>(this + 1),
             used_.load(std::memory_order_acquire)};
   }
 
@@ -102,7 +102,7 @@ class edge_table_t final : public retirable_t {
   [[nodiscard]] std::size_t capacity() const noexcept { return std::size_t{last_slot_} + 1; }
 
   mem::block_source_t& source_;
-  std::atomic<std::uint32_t> used_{0};  ///< one past the highest filled slot
+  mem::atomic_t<std::uint32_t> used_{0};  ///< one past the highest filled slot
   std::uint16_t last_slot_;
   std::uint16_t lowest_free_ = 0;  ///< no slot below this is free
 };

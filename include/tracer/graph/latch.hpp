@@ -24,7 +24,9 @@ class latch_t final : public retirable_t {
   /// Delivers the stored values, then disposes of itself. Hold no lock.
   void run() noexcept;
 
-  [[nodiscard]] bool admits(const delivery_t& delivery) noexcept;
+  [[nodiscard]] bool admits(const delivery_t& delivery) noexcept {
+    return admits_(*this, delivery);
+  }
 
  private:
   enum class phase_t : std::uint8_t { waiting, live, delivering, delivered };
@@ -46,11 +48,16 @@ class latch_t final : public retirable_t {
     std::uint8_t traits;
   };
 
+  [[nodiscard]] bool decide(const delivery_t& delivery) noexcept;
   void deliver_stored(entry_t& entry) noexcept;
   void deliver_handed_over(entry_t& entry) noexcept;
   [[nodiscard]] bool hand_over(const delivery_t& delivery) noexcept;
   void reclaim() noexcept override;
 
+  // Through a pointer, so that a program that makes no latch links none of this.
+  bool (*admits_)(latch_t&, const delivery_t&) = [](latch_t& latch, const delivery_t& delivery) {
+    return latch.decide(delivery);
+  };
   graph_t& graph_;
   mem::guard_t guard_;
   mem::vector_t<entry_t> entries_;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <tracer/config.hpp>
+#include <tracer/mem/atomic.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -49,7 +50,8 @@ class reclaim_base_t {
   }
 
  private:
-  alignas(config_t::kIsSmall ? alignof(epoch_t) : 64) static inline std::atomic<epoch_t> epoch_{1};
+  alignas(config_t::kIsSmall ? alignof(epoch_t)
+                             : 64) static inline mem::atomic_t<epoch_t> epoch_{1};
 };
 
 }  // namespace tr::graph

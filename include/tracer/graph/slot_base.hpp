@@ -10,7 +10,7 @@ struct displaced_t {
   const value_t* value = nullptr;
   std::size_t refs = 0;
 
-  void release() const noexcept {
+  [[gnu::always_inline]] void release() const noexcept {
     if (value) value->release(refs);
   }
 };

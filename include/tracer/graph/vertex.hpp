@@ -2,6 +2,7 @@
 
 #include <tracer/graph/origin.hpp>
 #include <tracer/graph/slot.hpp>
+#include <tracer/mem/atomic.hpp>
 #include <tracer/mem/index.hpp>
 #include <tracer/wire/path.hpp>
 
@@ -95,10 +96,10 @@ class vertex_t {
   void append_key(wire::key_t& key) const noexcept;
 
   slot_t slot;
-  std::atomic<std::uintptr_t> edges{0};  ///< an `edge_table_t`, or a lone edge plus one
+  mem::atomic_t<std::uintptr_t> edges{0};  ///< an `edge_table_t`, or a lone edge plus one
   vertex_t* const parent;
   mem::index_t<vertex_t> children;
-  mutable std::atomic<std::uintptr_t> annex{0};  ///< its path, or its extension plus one
+  mutable mem::atomic_t<std::uintptr_t> annex{0};  ///< its path, or its extension plus one
   std::uint32_t visible_children = 0;
   std::atomic<std::uint32_t> writes{0};
   std::atomic<std::uint8_t> flags{0};

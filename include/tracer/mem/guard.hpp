@@ -2,6 +2,7 @@
 
 #include <tracer/config.hpp>
 #include <tracer/mem/guards.hpp>
+#include <type_traits>
 
 namespace tr::mem {
 
@@ -17,13 +18,16 @@ static_assert(safe_to_wait_on<guard_t>, "this guard may spin, and spinning is un
 template <class Guard = guard_t>
 class [[nodiscard]] guard_scope_t {
  public:
-  explicit guard_scope_t(Guard& guard) noexcept : guard_(guard) { guard_.lock(); }
-  ~guard_scope_t() { guard_.unlock(); }
+  [[gnu::always_inline]] explicit guard_scope_t(Guard& guard) noexcept : guard_(guard) {
+    guard_.lock();
+  }
+  [[gnu::always_inline]] ~guard_scope_t() { guard_.unlock(); }
   guard_scope_t(const guard_scope_t&) = delete;
   guard_scope_t& operator=(const guard_scope_t&) = delete;
 
  private:
-  Guard& guard_;
+  // A guard with no state of its own needs no pointer to it.
+  [[no_unique_address]] std::conditional_t<std::is_empty_v<Guard>, Guard, Guard&> guard_;
 };
 
 }  // namespace tr::mem

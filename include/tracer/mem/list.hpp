@@ -2,6 +2,31 @@
 
 namespace tr::mem {
 
+/// The links of any list, so that all lists share their code.
+struct list_links_t {
+  /// Joins the end of the list that starts at `first`, unless it is linked already.
+  void join(list_links_t*& first) noexcept {
+    if (previous) return;
+    if (first) {
+      previous = first->previous;
+      previous->next = this;
+    } else {
+      first = this;
+    }
+    first->previous = this;
+  }
+
+  void leave(list_links_t*& first) noexcept {
+    if (!previous) return;
+    (next ? next : first)->previous = previous;
+    (this == first ? first : previous->next) = next;
+    previous = next = nullptr;
+  }
+
+  list_links_t* previous = nullptr;  ///< the first's is the last
+  list_links_t* next = nullptr;
+};
+
 /// The base that lets an object be in one `list_t` per `Tag`.
 template <class Tag = void>
 class list_node_t {
@@ -13,8 +38,7 @@ class list_node_t {
  private:
   template <class, class>
   friend class list_t;
-  list_node_t* previous_ = nullptr;
-  list_node_t* next_ = nullptr;
+  list_links_t links_;
 };
 
 /// An intrusive list: it never allocates and owns nothing.
@@ -43,32 +67,15 @@ class list_t {
   [[nodiscard]] iterator_t begin() const noexcept { return iterator_t(front()); }
   [[nodiscard]] iterator_t end() const noexcept { return iterator_t(nullptr); }
   [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
-  [[nodiscard]] T* front() const noexcept { return static_cast<T*>(first_); }
-  [[nodiscard]] T* back() const noexcept {
-    return first_ ? static_cast<T*>(first_->previous_) : nullptr;
-  }
-  static T* after(const node_t& node) noexcept { return static_cast<T*>(node.next_); }
-  static bool is_linked(const node_t& node) noexcept { return node.previous_ != nullptr; }
+  [[nodiscard]] T* front() const noexcept { return item_of(first_); }
+  [[nodiscard]] T* back() const noexcept { return first_ ? item_of(first_->previous) : nullptr; }
+  static T* after(const node_t& node) noexcept { return item_of(node.links_.next); }
+  static bool is_linked(const node_t& node) noexcept { return node.links_.previous != nullptr; }
 
   /// Adds `node` at the end, unless it is already here.
-  void push_back(node_t& node) noexcept {
-    if (is_linked(node)) return;
-    if (first_) {
-      node.previous_ = first_->previous_;
-      node.previous_->next_ = &node;
-    } else {
-      first_ = &node;
-    }
-    first_->previous_ = &node;
-  }
-
+  void push_back(node_t& node) noexcept { node.links_.join(first_); }
   /// Removes `node`, if it is here.
-  void remove(node_t& node) noexcept {
-    if (!is_linked(node)) return;
-    (node.next_ ? node.next_ : first_)->previous_ = node.previous_;
-    (&node == first_ ? first_ : node.previous_->next_) = node.next_;
-    node.previous_ = node.next_ = nullptr;
-  }
+  void remove(node_t& node) noexcept { node.links_.leave(first_); }
 
   T* pop_front() noexcept {
     T* item = front();
@@ -77,7 +84,11 @@ class list_t {
   }
 
  private:
-  node_t* first_ = nullptr;  // its `previous_` is the last node
+  static T* item_of(list_links_t* links) noexcept {
+    return static_cast<T*>(reinterpret_cast<node_t*>(links));
+  }
+
+  list_links_t* first_ = nullptr;
 };
 
 }  // namespace tr::mem

@@ -83,7 +83,7 @@ class vector_t {
   [[gnu::noinline]] bool grow(std::size_t count) noexcept {
     if (count > kMaxSize - size_) return false;
     const std::size_t doubled = std::min(capacity_, kMaxSize / 2) * 2;
-    const std::size_t capacity = std::max({size_ + count, doubled, kFirstCapacity});
+    const std::size_t capacity = std::max(size_ + count, std::max(doubled, kFirstCapacity));
     auto* data = static_cast<T*>(draw(*source_, capacity * kItemBytes));
     if (!data) return false;
     const std::size_t size = size_;

@@ -20,6 +20,9 @@ struct reply_t {
 [[nodiscard]] inline graph::value_t* take_value(
     mem::block_source_t& source, const wire::tlv_t& tlv, graph::value_t* block,
     std::size_t threshold = config_t::kShareThresholdBytes) noexcept {
+  // With no policies to lower it, the threshold of a small node is never reached.
+  if constexpr (config_t::kIsSmall && !config_t::kHasVertexExtras && !config_t::kRoutes)
+    block = nullptr;
   if (block && block->is_linked()) {  // the payload itself, which came apart from its frame
     block->retain();
     return block;

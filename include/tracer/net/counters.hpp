@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <tracer/config.hpp>
+#include <tracer/mem/part.hpp>
 
 namespace tr::net {
 
@@ -12,12 +13,14 @@ class counter_t {
  public:
   void add(std::uint64_t amount = 1) noexcept {
     if constexpr (!config_t::kReports) return;
-    count_.store(get() + static_cast<std::size_t>(amount), std::memory_order_relaxed);
+    count_->store(get() + static_cast<std::size_t>(amount), std::memory_order_relaxed);
   }
-  [[nodiscard]] std::size_t get() const noexcept { return count_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t get() const noexcept {
+    return config_t::kReports ? count_->load(std::memory_order_relaxed) : 0;
+  }
 
  private:
-  std::atomic<std::size_t> count_{0};
+  [[no_unique_address]] mem::part_t<config_t::kReports, std::atomic<std::size_t>> count_;
 };
 
 /// A peer's totals, but for what its link, outbox and feeds still count themselves. The receiving

@@ -38,6 +38,9 @@ struct seed_t {
   std::uint64_t lost = 0;
   std::uint64_t position = 0;  ///< on a lossy link, the values published to the lane so far
 
+  [[nodiscard]] bool is(kind_t other) const noexcept {
+    return (config_t::kHasExtensions ? kind : kind_t::none) == other;
+  }
   [[nodiscard]] bool is_run() const noexcept {
     return kind == kind_t::run || kind == kind_t::waiting_run;
   }
@@ -78,6 +81,8 @@ struct terms_t {
   bool compact = false;
   /// The largest delivery that may carry further values as further children.
   std::uint16_t run_bytes = 0;
+
+  [[nodiscard]] bool is_plain() const noexcept { return !config_t::kHasExtensions || credit == 0; }
 
   [[nodiscard]] static terms_t read(const wire::tlv_t& subscriber) noexcept;
   /// A SUBSCRIBER whose deliveries go to `seed`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <tracer/net/fwd_builder.hpp>
 #include <tracer/net/subscription.hpp>
 
@@ -57,7 +58,7 @@ class feed_t final : public graph::edge_t,
   }
   [[nodiscard]] bool covers(bytes_t key) const noexcept { return starts_with(key, path_->key()); }
   [[nodiscard]] bool delivers_to(const peer_t& peer, bytes_t route) const noexcept {
-    return &peer == &peer_ && same_bytes(route, route_.bytes());
+    return &peer == &peer_ && same_bytes(route, route_);
   }
 
   // A feed made while its peer has a stand-in leaves to it every publish that began before `epoch`.
@@ -73,18 +74,19 @@ class feed_t final : public graph::edge_t,
   [[nodiscard]] bytes_t record() const noexcept override { return record_.bytes(); }
   [[nodiscard]] bytes_t subject() const noexcept override { return peer_.subject(); }
   void on_retired() noexcept override;
-  [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept override;
-  void hold() noexcept override { retain(); }
-  void let_go() noexcept override { release(); }
+  [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept;
 
   /// On a gateway, what hears the members for it.
   mem::ref_t<subscription_t> relay;
 
  private:
+  static constexpr credit_t kEndlessCredit = std::numeric_limits<credit_t>::max();
+
   enum class gate_t : std::uint8_t { open, shut, from_epoch };
 
   static void on_sample(void* ctx, const graph::sample_t* sample) noexcept;
   void offer(graph::delivery_t& delivery) noexcept;
+  void offer_stored(const graph::vertex_t& from, bool with_subtree) noexcept;
   void offer_slowly(graph::delivery_t& delivery) noexcept;
   [[nodiscard]] bool fits_frame(const graph::value_t& value,
                                 const graph::origin_t& origin) noexcept;
@@ -96,7 +98,7 @@ class feed_t final : public graph::edge_t,
   void on_reply(const reply_t& reply) noexcept override;
   void destroy() noexcept override;
 
-  [[nodiscard]] bool is_plain() const noexcept { return terms_.credit == 0; }
+  [[nodiscard]] bool is_plain() const noexcept { return terms_.is_plain(); }
   /// A plain subscriber need not answer anything, and a lossy link confirms only that it sent.
   [[nodiscard]] bool relies_on_link() const noexcept { return is_plain() || peer_.lossy; }
   [[nodiscard]] bool is_in_doubt() const noexcept;
@@ -104,13 +106,13 @@ class feed_t final : public graph::edge_t,
   peer_ref_t owner_;
   graph::origin_ref_t path_;
   terms_t terms_;
-  bool leased_;
+  const mem::flag_if_t<config_t::kHasExtensions> leased_;
   gate_t gate_ = gate_t::open;
   bool barrier_out_ = false;
   fwd_builder_t delivery_;
-  wire::writer_t route_;
+  bytes_t route_;  ///< in `delivery_`
   wire::writer_t record_;
-  wire::writer_t note_;
+  [[no_unique_address]] mem::part_t<config_t::kHasExtensions, wire::writer_t> note_;
   std::uint32_t run_ = 0;
   std::size_t max_content_ = 0;
   /// The origin that needs no note, or with a lease only `note_` and a new position in it.
@@ -123,7 +125,7 @@ class feed_t final : public graph::edge_t,
 
   // The receiving thread's alone.
   instant_t next_lease_check_ = 0;
-  instant_t silence_ = 0;
+  int silent_checks_ = -1;  ///< the first only starts the period
 };
 
 }  // namespace tr::net

@@ -23,21 +23,20 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
 
   /// Asks the peer to confirm all that was accepted so far, and returns how much that is.
   [[nodiscard]] std::uint64_t request_confirmation() noexcept;
-  [[nodiscard]] virtual progress_t progress(std::uint64_t accepted) noexcept;
 
   /// Adds what it has sent, lost and queued.
   void add_counts(record_t& record) const noexcept;
 
-  /// Keep the flow alive, with no guard.
-  virtual void hold() noexcept = 0;
-  virtual void let_go() noexcept = 0;
-
  protected:
+  /// Only an outbox, which may be overdrawn by far, needs more than a word.
+  using credit_t = std::conditional_t<config_t::kRoutes, std::int64_t, std::ptrdiff_t>;
+
   flow_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit,
-         graph::backlog_t::mode_t mode, std::int64_t credit) noexcept
-      : peer_(peer), backlog_(pool, limit, mode), credit_(credit) {}
+         graph::backlog_t::mode_t mode, credit_t credit) noexcept
+      : peer_(peer), credit_(credit), backlog_(pool, limit, mode) {}
   ~flow_t() = default;
 
+  [[nodiscard]] progress_t progress_by_count(std::uint64_t accepted) const noexcept;
   [[nodiscard]] inline bool can_send() const noexcept;
   /// Takes the guard itself, and only when the backlog looks full.
   [[nodiscard]] bool backlog_has_room(std::size_t bytes) noexcept {
@@ -56,13 +55,13 @@ class flow_t : public mem::list_node_t<ready_tag_t> {
   virtual void seek_confirmation() noexcept {}
 
   peer_t& peer_;
+  credit_t credit_;
+  bool ended_ = false;
   graph::backlog_t backlog_;
-  std::int64_t credit_;
   std::uint64_t sent_ = 0;
   std::uint64_t lost_ = 0;  ///< besides those that its backlog missed
   std::uint64_t confirmed_ = 0;
   std::uint64_t wanted_ = 0;
-  bool ended_ = false;
 };
 
 }  // namespace tr::net

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracer/net/feed.hpp>
 #include <tracer/net/router.hpp>
 
 namespace tr::net {
@@ -24,7 +25,6 @@ class flush_t {
   };
 
   explicit flush_t(router_t& router) noexcept : router_(router), targets_(router.source()) {}
-  ~flush_t();
   flush_t(const flush_t&) = delete;
   flush_t& operator=(const flush_t&) = delete;
 
@@ -32,12 +32,15 @@ class flush_t {
 
  private:
   struct target_t {
-    flow_t* flow;
+    [[nodiscard]] flow_t::progress_t progress() const noexcept;
+
+    peer_ref_t peer;
+    mem::ref_t<feed_t> feed;  ///< with none, it is the peer's outbox
     std::uint64_t accepted;
   };
 
   bool gather() noexcept;
-  bool add(flow_t& flow) noexcept;
+  bool add(peer_t& peer, feed_t* feed) noexcept;
   std::size_t find_silent(verdict_t& verdict) noexcept;
   void find_behind(verdict_t& verdict) noexcept;
 

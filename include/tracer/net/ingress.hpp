@@ -43,7 +43,7 @@ class ingress_t {
   instant_t now_;
   // The last leg and mount addressed, so that a run of frames needs no lookup. The section keeps
   // the leg and its subscription alive.
-  std::array<std::byte, 12> leg_seed_{};
+  std::array<std::byte, 12> leg_seed_;
   std::size_t leg_seed_size_ = SIZE_MAX;
   std::uint32_t leg_number_ = 0;
   leg_t* leg_ = nullptr;

@@ -53,7 +53,7 @@ class node_base_t : protected graph::retirable_t {
     }
   }
 
-  std::atomic<state_t> state_{state_t::open};
+  mem::atomic_t<state_t> state_{state_t::open};
   graph::graph_t graph_;
   router_t router_;
 

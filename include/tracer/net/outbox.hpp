@@ -43,9 +43,7 @@ class outbox_t final : public flow_t {
 
   void add_counts(record_t& record) const noexcept;
   bool pump() noexcept override;
-  [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept override;
-  void hold() noexcept override;
-  void let_go() noexcept override;
+  [[nodiscard]] progress_t progress(std::uint64_t accepted) noexcept;
 
  private:
   struct tally_t {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tracer/mem/part.hpp>
 #include <tracer/net/counters.hpp>
 #include <tracer/net/favouring_guard.hpp>
 #include <tracer/net/labels.hpp>
@@ -31,14 +32,6 @@ enum class link_state_t : std::uint8_t { dormant, dialling, reconnecting, up, li
 
 /// The domain's mount.
 inline constexpr std::string_view kDomainKey = "\3net\5local";
-
-/// A flag that is known to be clear, so that the code behind it goes, unless the build has `kPart`.
-struct never_t {
-  explicit never_t(bool /*ignored*/) noexcept {}
-  constexpr operator bool() const noexcept { return false; }  // NOLINT(google-explicit-constructor)
-};
-template <bool kPart>
-using flag_if_t = std::conditional_t<kPart, bool, never_t>;
 
 /// What a link knows of a peer when it mounts one.
 struct peer_traits_t {
@@ -78,6 +71,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
     gone,
   };
 
+  /// Only ACLs and reports ask who a peer is. Without them and routing, `mount` is null.
+  static constexpr bool kIsNamed = config_t::kHasVertexExtras || config_t::kReports;
+  static constexpr bool kHasMount = kIsNamed || config_t::kRoutes;
   /// A member's frame is one value and its route.
   static constexpr std::size_t kMaxMemberFrame = graph::value_t::kMaxBytes + 4096;
 
@@ -102,8 +98,12 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   /// The domain is closed to the network, except through a gateway.
   [[nodiscard]] bool is_reachable_by(const peer_t& asker) const noexcept;
   /// Who it is to an ACL.
-  [[nodiscard]] bytes_t subject() const noexcept { return subject_.bytes(); }
-  [[nodiscard]] bytes_t address() const noexcept { return address_.bytes(); }
+  [[nodiscard]] bytes_t subject() const noexcept {
+    return kIsNamed ? subject_->bytes() : bytes_t();
+  }
+  [[nodiscard]] bytes_t address() const noexcept {
+    return kIsNamed ? address_->bytes() : bytes_t();
+  }
   /// Needs the router's guard.
   [[nodiscard]] link_state_t link_state() const noexcept;
   /// `path` as the peer knows it.
@@ -125,9 +125,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   const kind_t kind;
   const rights_t rights;
   /// A link that learns the other end's limit sets it before each `link_up`.
-  std::atomic<std::size_t> max_frame;
-  const flag_if_t<config_t::kRoutes> lossy;
-  const flag_if_t<config_t::kRoutes> group;
+  mem::atomic_t<std::size_t> max_frame;
+  const mem::flag_if_t<config_t::kRoutes> lossy;
+  const mem::flag_if_t<config_t::kRoutes> group;
   const bool has_credentials;
   mem::ref_t<peer_t> bus;  ///< the one that it is below, if any; set as it is mounted
 
@@ -137,9 +137,9 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   mem::list_t<flow_t, ready_tag_t> ready;
   mem::list_t<feed_t> feeds;
   stand_in_t* stand_in = nullptr;  ///< until a member that we joined has sent its subscriptions
-  outbox_t outbox;
+  [[no_unique_address]] mem::part_t<config_t::kRoutes, outbox_t> outbox;
   reply_queue_t replies;
-  labels_t labels;
+  [[no_unique_address]] mem::part_t<config_t::kRoutes, labels_t> labels;
   std::size_t reply_debt = 0;  ///< bytes that its requests have queued on the link
 
   state_t state = state_t::pending;
@@ -150,7 +150,7 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   std::size_t unanswered_legs = 0;
   bool is_unsettled = false;
   std::uint32_t connection = 0;  ///< which of the node's connections it last had; 0 for none
-  wire::writer_t fault;
+  [[no_unique_address]] mem::part_t<config_t::kReports, wire::writer_t> fault;
 
   totals_t totals;
   std::uint8_t open_reports = 0;
@@ -161,18 +161,18 @@ class peer_t final : public mem::list_node_t<>, public mem::list_node_t<busy_tag
   std::size_t overdraft = 0;  ///< the charge of its writes that were queued past a limit
   passes_t passes;
   relayed_awaits_t awaits;
-  lane_positions_t lane_positions{source};
+  [[no_unique_address]] mem::part_t<config_t::kRoutes, lane_positions_t> lane_positions{source};
   std::optional<std::uint64_t> gap;  ///< before the write being served, if its position tells
 
   // Any thread's.
-  std::atomic<bool> wants_service{false};
-  std::atomic<bool> has_closed_feeds{false};
+  mem::atomic_t<bool> wants_service{false};
+  mem::atomic_t<bool> has_closed_feeds{false};
 
  private:
   friend class router_t;
 
-  wire::writer_t subject_;
-  wire::writer_t address_;
+  [[no_unique_address]] mem::part_t<kIsNamed, wire::writer_t> subject_;
+  [[no_unique_address]] mem::part_t<kIsNamed, wire::writer_t> address_;
   std::uint32_t last_run_ = 0;
   mem::ref_count_t<> refs_;
 };

@@ -174,9 +174,9 @@ class router_t {
   limits_t limits_;
   router_hooks_t hooks_;
   graph::backlog_pool_t backlogs_;
-  std::atomic<bool> stopped_{false};
-  std::atomic<bool> wants_room_{false};
-  std::atomic<bool> has_new_mount_{false};
+  mem::atomic_t<bool> stopped_{false};
+  mem::atomic_t<bool> wants_room_{false};
+  mem::atomic_t<bool> has_new_mount_{false};
 
   mem::list_t<peer_t> peers_;
   mem::index_t<peer_t> mounts_;

@@ -65,14 +65,14 @@ class serial_link_t : public link_t {
 
   /// All that starts again with each session.
   struct session_t {
+    std::uint16_t received = 0;
+    std::uint8_t rounds = 0;
+    bool owes_packet = true;
     std::uint32_t other_id = 0;  ///< 0 until a hello has been heard
     std::size_t other_max_frame = 0;
     std::size_t other_room = 0;
     std::size_t in_flight = 0;
     tick_t pause = 0;  ///< before asking what has become of our bytes
-    std::uint16_t received = 0;
-    std::uint8_t rounds = 0;
-    bool owes_packet = true;
   };
 
   [[nodiscard]] std::size_t room() const noexcept;

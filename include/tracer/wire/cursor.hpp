@@ -15,7 +15,7 @@ class flat_cursor_t {
   /// Visits `length` bytes from `offset`, in contiguous pieces.
   template <class Visit>
   void walk(std::size_t offset, std::size_t length, Visit visit) const noexcept {
-    visit(bytes_.subspan(offset, length));
+    visit(bytes_t(bytes_.data() + offset, length));
   }
 
   template <class T>

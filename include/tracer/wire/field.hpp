@@ -20,8 +20,13 @@ class field_t {
  public:
   static constexpr std::size_t kMaxLevels = 8;
 
-  /// An absent FIELD has no levels.
-  static result_t<field_t> parse(const tlv_t& field) noexcept;
+  /// Fills a new one, in place. An absent FIELD has no levels. False if it is invalid.
+  [[nodiscard]] bool read(const tlv_t& field) noexcept;
+  static result_t<field_t> parse(const tlv_t& field) noexcept {
+    result_t<field_t> parsed;
+    if (!parsed->read(field)) parsed = std::unexpected(status_t::invalid_path);
+    return parsed;
+  }
 
   [[nodiscard]] std::span<const level_t> levels() const noexcept {
     return {levels_.data(), count_};

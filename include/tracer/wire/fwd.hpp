@@ -29,7 +29,10 @@ struct fwd_t {
     const tlv_t to = children.next();
     tlv_t from = children.next();
     field = {};
-    if (from.is(type_t::field)) field = std::exchange(from, children.next());
+    if (from.is(type_t::field)) {
+      field = from;
+      from = children.next();
+    }
     argument = children.next();
     rest = children.rest();
     if (failed(children.status()) || !code.is(type_t::value) || code.header.length == 0 ||

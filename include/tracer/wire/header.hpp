@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <tracer/wire/endian.hpp>
 
@@ -64,9 +65,10 @@ struct header_t {
     if (!has(opt::kCrc)) return 0;
     return has(opt::kShortCrc) ? 2 : 4;
   }
-  /// Header, body and trailer.
-  [[nodiscard]] constexpr std::uint64_t total_size() const noexcept {
-    const std::uint64_t bare = std::uint64_t{length} + size();
+  /// Header, body and trailer. On a 32-bit target it stops short of wrapping, at more than fits.
+  [[nodiscard]] constexpr std::size_t total_size() const noexcept {
+    constexpr std::size_t kLongest = SIZE_MAX - 32;
+    const std::size_t bare = std::min<std::size_t>(length, kLongest) + size();
     return has(opt::kTimestamp | opt::kCrc) ? bare + timestamp_size() + crc_size() : bare;
   }
   /// The same body with no trailer, as it is stored.

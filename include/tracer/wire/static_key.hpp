@@ -1,17 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <tracer/wire/path.hpp>
 
 // The rules for a path's text, in a form that the compiler can apply too.
 namespace tr::wire {
 
+/// By the length of its encoding.
+inline constexpr std::array<std::uint32_t, 5> kSmallestPoint{0, 0, 0x80, 0x800, 0x10000};
+
 constexpr bool is_utf8(std::string_view text) noexcept {
-  constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
   for (std::size_t at = 0; at < text.size();) {
     const auto lead = static_cast<std::uint8_t>(text[at++]);
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
+    std::size_t length = 0;
+    while (((lead << length) & 0x80) != 0) ++length;
     if (length == 0) continue;
     if (length == 1 || length > 4 || length - 1 > text.size() - at) return false;
     std::uint32_t point = lead & (0x7FU >> length);
@@ -20,7 +22,8 @@ constexpr bool is_utf8(std::string_view text) noexcept {
       if ((next & 0xC0) != 0x80) return false;
       point = (point << 6) | (next & 0x3FU);
     }
-    if (point < kSmallest[length] || point > 0x10FFFF || point >> 11 == 0xD800 >> 11) return false;
+    if (point < kSmallestPoint[length] || point > 0x10FFFF || point >> 11 == 0xD800 >> 11)
+      return false;
   }
   return true;
 }

@@ -16,9 +16,7 @@ struct tlv_t {
   [[nodiscard]] bytes_t body() const noexcept {
     return *this ? bytes_t(start + header.size(), header.length) : bytes_t();
   }
-  [[nodiscard]] bytes_t whole() const noexcept {
-    return {start, static_cast<std::size_t>(header.total_size())};
-  }
+  [[nodiscard]] bytes_t whole() const noexcept { return {start, header.total_size()}; }
   [[nodiscard]] bytes_t timestamp() const noexcept {
     return {start + header.size() + header.length, header.timestamp_size()};
   }
@@ -49,7 +47,7 @@ class reader_t {
       rest_ = {};
       return {};
     }
-    rest_ = rest_.subspan(static_cast<std::size_t>(tlv.header.total_size()));
+    rest_ = rest_.subspan(tlv.header.total_size());
     return tlv;
   }
 
@@ -71,9 +69,19 @@ tlv_t find_pair(const tlv_t& parent, std::string_view key, type_t type,
 tlv_t find_pair(reader_t& children, std::string_view key, type_t type,
                 std::optional<std::size_t> width = std::nullopt) noexcept;
 
+/// Copies the last VALUE for `key` that is as wide as `out`. False, leaving `out`, if there is
+/// none.
+bool read_value(const tlv_t& parent, std::string_view key, mut_bytes_t out) noexcept;
+
+template <std::integral T>
+bool read_number(const tlv_t& parent, std::string_view key, T& out) noexcept {
+  return read_value(parent, key, std::as_writable_bytes(std::span(&out, 1)));
+}
+
 template <std::integral T>
 std::optional<T> find_number(const tlv_t& parent, std::string_view key) noexcept {
-  return find_pair(parent, key, type_t::value, sizeof(T)).template number<T>();
+  T number{};
+  return read_number(parent, key, number) ? std::optional(number) : std::nullopt;
 }
 
 /// The failure that a STATUS, or a bare ERROR, names.

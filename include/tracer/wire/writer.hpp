@@ -37,7 +37,9 @@ class writer_t {
 
   /// A TLV with exactly this header, and the trailer that it announces.
   void tlv(header_t header, bytes_t body, bytes_t timestamp = {}) noexcept;
-  void opaque(type_t type, bytes_t body) noexcept { tlv(header_t::of(type, body.size()), body); }
+  /// The same for a header that announces none, as a stored value's does.
+  void bare(header_t header, bytes_t body) noexcept;
+  void opaque(type_t type, bytes_t body) noexcept { bare(header_t::of(type, body.size()), body); }
   void name(std::string_view text) noexcept { opaque(type_t::name, as_bytes(text)); }
 
   template <std::integral T>

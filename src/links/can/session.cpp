@@ -97,7 +97,7 @@ bool session_t::on_greeting(greeting_t greeting) noexcept {
     close(is_attached_ ? "the peer closed the link" : "that node does not listen, or is full");
   } else if (!was_made && acquaintance_.is_made()) {
     // Any writes so far were of an earlier conversation.
-    peer_->lane_positions.clear();
+    peer_->lane_positions->clear();
     if (!is_attached_) owner_.on_answered(*this);
   }
   return verdict != verdict_t::restarted;

@@ -22,6 +22,9 @@
 #define TRACER_SPIN_WAIT_SAFE false
 #endif
 // The Meson option `parts` sets these.
+#ifndef TRACER_EXTENSIONS
+#define TRACER_EXTENSIONS true
+#endif
 #ifndef TRACER_VERTEX_EXTRAS
 #define TRACER_VERTEX_EXTRAS false
 #endif
@@ -45,6 +48,8 @@ struct config_t {
   using size_classes_t = mem::stepped_size_classes_t<256>;
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
+  /// Credit, loss counts, leases and the rest of what Tracer adds to protocol v1.
+  static constexpr bool kHasExtensions = TRACER_EXTENSIONS;
   /// Policies, histories, handlers, fields, ACLs, branch writes, retiring, and peers' awaits and
   /// creations.
   static constexpr bool kHasVertexExtras = TRACER_VERTEX_EXTRAS;

@@ -41,6 +41,7 @@ struct config_t {
 
   static constexpr bool kSpinWaitSafe = TRACER_SPIN_WAIT_SAFE;
   /// The parts of the core that firmware may leave out.
+  static constexpr bool kHasExtensions = true;
   static constexpr bool kHasVertexExtras = true;
   static constexpr bool kRoutes = true;
   static constexpr bool kReports = true;
