@@ -8,19 +8,20 @@ using namespace tr::capi;
 
 result_t<int> pull_sub_t::fd() noexcept {
   if (node->state() > node_t::state_t::shut_down) return std::unexpected(node->refuse());
-  const int shutdown = node->shutdown_fd();
   const mem::guard_scope_t lock(guard_);
   if (readiness_.pollable) return readiness_.pollable.get();
 
-  os::descriptor_t ready = shutdown >= 0 ? os::open_eventfd() : os::descriptor_t();
+  host::beacons_t::loan_t shutdown = node->beacons().borrow();
+  os::descriptor_t ready = shutdown ? os::open_eventfd() : os::descriptor_t();
   os::descriptor_t set = ready ? os::open_epoll() : os::descriptor_t();
   epoll_event readable{.events = EPOLLIN, .data = {}};
   if (!set || epoll_ctl(set.get(), EPOLL_CTL_ADD, ready.get(), &readable) != 0 ||
-      epoll_ctl(set.get(), EPOLL_CTL_ADD, shutdown, &readable) != 0) {
+      epoll_ctl(set.get(), EPOLL_CTL_ADD, shutdown->event.get(), &readable) != 0) {
     return std::unexpected(
         fail(status_t::system, "cannot make a descriptor: %s", os::describe_errno(errno)));
   }
   readiness_.event = std::move(ready);
+  readiness_.shutdown = std::move(shutdown);
   readiness_.pollable = std::move(set);
   show_readiness();
   return readiness_.pollable.get();

@@ -44,7 +44,8 @@ struct readiness_t {
 
   bool shows_ready = false;
   os::descriptor_t event;
-  os::descriptor_t pollable;  ///< an epoll set of `event` and the node's shutdown
+  host::beacons_t::loan_t shutdown;
+  os::descriptor_t pollable;  ///< an epoll set of those two
 };
 
 }  // namespace tr::capi

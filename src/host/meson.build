@@ -1,4 +1,5 @@
 host_sources += files(
+  'beacons.cpp',
   'directory.cpp',
   'domain.cpp',
   'fork_guard.cpp',

@@ -1,7 +1,5 @@
 #include "host/node.hpp"
 
-#include <sys/eventfd.h>
-
 #include "host/fork_guard.hpp"
 
 // A node's life, from opening to its last reference.
@@ -73,17 +71,9 @@ void node_t::shut_down() noexcept {
   if (!state_.compare_exchange_strong(expected, state_t::shut_down)) return;
   const int error = errno;
   if (driver_.is_open()) driver_.loop().kick();
-  if (const int fd = shutdown_fd_.load(); fd >= 0) eventfd_write(fd, 1);
+  beacons_.light();
   signals_.notify(os::kAllChannels);
   errno = error;
-}
-
-int node_t::shutdown_fd() noexcept {
-  const std::lock_guard lock(links_mutex_);
-  if (!shutdown_event_) shutdown_event_ = os::open_eventfd();
-  shutdown_fd_.store(shutdown_event_.get());
-  if (shutdown_event_ && !is_open()) eventfd_write(shutdown_event_.get(), 1);
-  return shutdown_event_.get();
 }
 
 status_t node_t::close() noexcept {

@@ -2,6 +2,7 @@
 
 #include <tracer/net/node_base.hpp>
 
+#include "host/beacons.hpp"
 #include "links/endpoint.hpp"
 #include "os/signal_board.hpp"
 
@@ -44,8 +45,8 @@ class node_t final : public net::node_base_t, public mem::list_node_t<>, os::wat
   void shut_down() noexcept;
   /// Consumes the caller's reference.
   [[nodiscard]] status_t close() noexcept;
-  /// A descriptor that becomes readable at shutdown; negative, with `errno` set, on failure.
-  [[nodiscard]] int shutdown_fd() noexcept;
+  /// Lit at shutdown.
+  [[nodiscard]] beacons_t& beacons() noexcept { return beacons_; }
 
   [[nodiscard]] status_t join(const char* domain) noexcept;
   [[nodiscard]] status_t listen(bytes_t mount, const char* url) noexcept;
@@ -128,8 +129,7 @@ class node_t final : public net::node_base_t, public mem::list_node_t<>, os::wat
   mem::list_t<links::endpoint_t> endpoints_;
   mem::list_t<links::endpoint_t> leaving_;
   mem::vector_t<std::byte> scratch_;
-  os::descriptor_t shutdown_event_;
-  std::atomic<int> shutdown_fd_{-1};
+  beacons_t beacons_{source()};
   std::atomic<bool> domain_scanned_{false};
 
   std::atomic<pthread_t> driving_thread_{};

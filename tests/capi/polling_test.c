@@ -1,6 +1,8 @@
 /* Fitting into an application's own loop: driven nodes, and subscriptions as descriptors. */
 #include <poll.h>
 #include <pthread.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
 #include "numbers.h"
 
@@ -159,11 +161,31 @@ RULE(a_subscriptions_descriptor_is_readable_while_a_take_would_succeed) {
   EXPECT(TRACER_CLOSED, try_take(sub, 0));
 }
 
+/* The kernel counts the ways from a file to an outermost set, and allows 100 of this length. */
+RULE(any_number_of_subscriptions_descriptors_fit_in_nested_epoll_sets) {
+  enum { SUBSCRIPTIONS = 160 };
+  tracer_node_t* node = open_node(NULL);
+  const int outer = epoll_create1(EPOLL_CLOEXEC);
+  const int inner = epoll_create1(EPOLL_CLOEXEC);
+  struct epoll_event events[SUBSCRIPTIONS] = {{.events = EPOLLIN}};
+  assert_int_equal(epoll_ctl(outer, EPOLL_CTL_ADD, inner, events), 0);
+  for (int at = 0; at < SUBSCRIPTIONS; ++at) {
+    const int fd = tracer_sub_fd(subscribe(node, "/x", NULL, NULL, NULL));
+    assert_int_equal(epoll_ctl(inner, EPOLL_CTL_ADD, fd, events), 0);
+  }
+  assert_int_equal(epoll_wait(inner, events, SUBSCRIPTIONS, 0), 0);
+  tracer_node_shutdown(node);
+  assert_int_equal(epoll_wait(inner, events, SUBSCRIPTIONS, 0), SUBSCRIPTIONS);
+  close(inner);
+  close(outer);
+}
+
 RUN(ON_LINKS(a_driven_node_receives_only_on_the_thread_that_polls_it),
     ON(a_driven_node_sends_the_tail_of_a_burst_and_then_has_no_work, TCP),
     TEST(a_driven_nodes_descriptor_wakes_it_to_redial),
     ON_LINKS(the_driving_thread_may_not_wait_but_others_may_and_closing_flushes),
     TEST(shutting_down_ends_a_poll),
+    TEST(any_number_of_subscriptions_descriptors_fit_in_nested_epoll_sets),
     ON_LINKS(a_close_from_a_callback_is_complete_when_the_poll_returns),
     TEST(only_a_driven_node_can_be_polled_and_only_a_pull_subscription_taken_from),
     EVERYWHERE(a_subscriptions_descriptor_is_readable_while_a_take_would_succeed))
