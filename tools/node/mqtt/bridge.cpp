@@ -99,7 +99,7 @@ void bridge_t::exchange(client_t& client, instant_t deadline) {
   client.send();
   if (!client.fault().empty()) return;
   // At QoS 0 sending is all there is to wait for.
-  if (in_flight_.size() < unsent || client.may_have_input()) deadline = {};
+  if (in_flight_.size() < unsent) deadline = {};
   std::array<pollfd, 3> fds{{client.awaited(),
                              {local_end_.signal_fd(), POLLIN, 0},
                              {stop_reason() == stop_t::none ? stop_descriptor() : -1, POLLIN, 0}}};

@@ -153,9 +153,9 @@ void client_t::set_callbacks() {
   using list_t = const mosquitto_property*;
   mosquitto* handle = handle_.get();
   mosquitto_log_callback_set(handle, [](mosquitto*, void* self, int level, const char* line) {
-    // Every packet is logged, so this also shows `serve` those that have no callback.
+    if (level != MOSQ_LOG_ERR) return;
     relay(self, [&](client_t& client) {
-      if (level == MOSQ_LOG_ERR && client.logged_.empty()) client.logged_ = line;
+      if (client.logged_.empty()) client.logged_ = line;
     });
   });
   mosquitto_connect_v5_callback_set(
@@ -269,11 +269,10 @@ pollfd client_t::awaited() const {
 
 void client_t::serve() {
   constexpr int kMostReads = 256;
-  may_have_input_ = true;
-  for (int reads = 0; reads < kMostReads && may_have_input_ && fault_.empty(); ++reads) {
+  for (int reads = 0; reads < kMostReads && fault_.empty(); ++reads) {
     const std::uint64_t before = events_;
     check(mosquitto_loop_read(handle_.get(), 1));
-    may_have_input_ = events_ != before;
+    if (events_ == before) break;
   }
   if (!fault_.empty()) return;
   check(mosquitto_loop_misc(handle_.get()));

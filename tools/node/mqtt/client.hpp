@@ -54,8 +54,6 @@ class client_t {
   /// What to wait for, for at most a second, before `serve`.
   [[nodiscard]] pollfd awaited() const;
   void serve();
-  /// Then do not wait: what TLS has already decrypted does not make the socket readable.
-  [[nodiscard]] bool may_have_input() const noexcept { return may_have_input_; }
 
   /// Ends the session too, unless the user chose the client's id.
   void say_goodbye();
@@ -76,7 +74,6 @@ class client_t {
   listener_t& listener_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> handle_;
   bool has_hung_up_ = false;
-  bool may_have_input_ = false;
   bool can_retain_ = true;
   int qos_;
   std::uint64_t events_ = 0;
