@@ -39,20 +39,27 @@ RULE(clients_wait_to_be_accepted_while_the_others_are_served) {
   tracer_node_t* server = open_node(LOGGED());
   const char* url = serve_by(server, "tcp");
   tracer_vertex_t* bystander = open_bystander(server, url);
-  tracer_sub_t* sub = subscribe(server, "/x", NULL, NULL, NULL);
-  process_t* client = spawn("client");
+  process_t* clients[] = {spawn("first"), spawn("second")};
+  tally_t* tallies[] = {NEW(tally_t), NEW(tally_t)};
   use_up_descriptors(0);
-  OK(ORDER(client, CONNECT, .text = url));
-  OK(ORDER(client, PUBLISH, .text = "/far/x", .first = 1, .last = VALUES));
+  for (size_t at = 0; at < COUNT(clients); ++at) {
+    subscribe(server, text("/x%zu", at), NULL, count_sample, tallies[at]);
+    OK(ORDER(clients[at], CONNECT, .text = url));
+    OK(ORDER(clients[at], PUBLISH, .text = text("/far/x%zu", at), .first = 1, .last = VALUES));
+  }
   EVENTUALLY(was_logged("cannot accept connections for now: " NO_DESCRIPTORS));
   assert_idle();
   ASSERT_SERVED(bystander);
 
+  /* The second must not displace the first, whose values have yet to be read. */
+  use_up_descriptors(1);
+  OK(ORDER(clients[0], FLUSH));
   lift_limits();
-  OK(ORDER(client, FLUSH));
-  tally_t* tally = NEW(tally_t);
-  OK(take_through(sub, tally, VALUES));
-  ASSERT_COMPLETE(tally, VALUES);
+  OK(ORDER(clients[1], FLUSH));
+  for (size_t at = 0; at < COUNT(clients); ++at) {
+    EVENTUALLY(tallies[at]->last == VALUES);
+    ASSERT_COMPLETE(tallies[at], VALUES);
+  }
 }
 
 static tracer_status_t flush(void* node) { return tracer_flush(node, PATIENCE); }

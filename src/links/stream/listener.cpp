@@ -44,6 +44,7 @@ void listener_t::on_accepted(os::descriptor_t& socket) noexcept {
   clients_.push_back(*client);
   newcomers_.push_back(*client);
   ++client_count_;
+  last_accepted_ = context_.loop.round_start();
   if (channel) {
     client->start(std::move(channel));
   } else {
@@ -73,6 +74,9 @@ void listener_t::on_admitted(connection_t& connection, const net::peer_traits_t&
 
 void listener_t::on_exhausted() noexcept {
   constexpr int kShedAtOnce = 64;
+  // What the last clients sent may still be unread, and the next can wait a little longer.
+  constexpr std::int64_t kTimeToSpeak = 50 * os::kMillisecond;
+  if (context_.loop.round_start() - last_accepted_ < kTimeToSpeak) return;
   for (int shed = 0; shed < kShedAtOnce && shed_newcomer(); ++shed) {
   }
 }

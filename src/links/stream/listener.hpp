@@ -40,6 +40,7 @@ class listener_t final : public endpoint_t, connection_owner_t, os::watch_t {
   mem::list_t<connection_t> clients_;
   mem::list_t<connection_t, newcomer_tag_t> newcomers_;  ///< oldest first; some are known by now
   std::uint32_t client_count_ = 0;
+  std::int64_t last_accepted_ = 0;
 };
 
 }  // namespace tr::links
