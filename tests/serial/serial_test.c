@@ -1,4 +1,9 @@
 /* serial:// between two nodes, over pseudo-terminals. */
+#include <asm/termbits.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "cable.h"
 #include "capi/numbers.h"
 
@@ -139,10 +144,44 @@ RULE(what_cannot_be_listened_on_is_refused_with_its_cause) {
   }
 }
 
+static atomic_bool is_poor_driver;
+static atomic_int unsent_bytes;
+
+/* A pseudo-terminal takes any rate and holds nothing back. This plays a poorer driver. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+__attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, ...) {
+  va_list arguments;
+  va_start(arguments, request);
+  void* argument = va_arg(arguments, void*);
+  va_end(arguments);
+  const int result = (int)syscall(SYS_ioctl, fd, request, argument);
+  if (!is_poor_driver) return result;
+  if (request == TCGETS2) ((struct termios2*)argument)->c_ospeed = 9600;
+  if (request == TIOCOUTQ) *(int*)argument = unsent_bytes;
+  if (request == TCFLSH) unsent_bytes = 0;
+  return result;
+}
+
+RULE(a_rate_that_the_driver_lacks_is_refused_and_stuck_output_is_dropped_at_close) {
+  cable_t* cable = new_cable();
+  plug_in(cable);
+  tracer_node_t* node = open_node(NULL);
+  is_poor_driver = true;
+  REFUSED(TRACER_INVALID_ARGUMENT, "cannot do 115200 baud, and offers 9600",
+          tracer_listen(node, "/in", text("serial://%s", cable->paths[0])));
+  OK(tracer_listen(node, "/in", text("serial://%s?baud=9700", cable->paths[0])));
+  dial(open_node(NULL), "/far", text("serial://%s?baud=9600", cable->paths[1]));
+  unsent_bytes = 1;
+  OK(tracer_unmount(node, "/in"));
+  is_poor_driver = false;
+  assert_int_equal(unsent_bytes, 0);
+}
+
 RUN(TEST(values_of_any_size_cross_both_ways), TEST(noise_loses_and_changes_nothing),
     TEST(an_unplugged_line_says_so_and_comes_back),
     TEST(an_end_that_starts_again_is_subscribed_to_again),
     TEST(a_value_over_the_other_ends_limit_is_refused_here),
     TEST(two_ends_that_both_dial_meet_and_grant_only_what_their_urls_allow),
     TEST(a_line_with_no_node_on_it_stays_down_and_says_what_to_check),
-    TEST(what_cannot_be_listened_on_is_refused_with_its_cause))
+    TEST(what_cannot_be_listened_on_is_refused_with_its_cause),
+    TEST(a_rate_that_the_driver_lacks_is_refused_and_stuck_output_is_dropped_at_close))
