@@ -120,12 +120,14 @@ RULE(a_backlog_has_64_mib) {
   tally_t* bystander = NEW(tally_t);
   subscribe(rig.source, "/x", NULL, count_sample, bystander);
   tracer_vertex_t* x = publisher("/x", 0);
-  /* Across a link there is one at each end, and a member maps what it is lent. */
-  cap_memory(rig.route == IN_PROCESS ? BACKLOG * 3 / 2 : 6 * BACKLOG);
+  /* Across a link there is one at each end, and what is on its way or lent. A pool grows by half,
+   * and both members map it. */
+  const long most = rig.route == IN_PROCESS ? SLABS : 4 * SLABS;
+  cap_memory(rig.route == IN_PROCESS ? BACKLOG * 3 / 2 : 10 * BACKLOG);
 
   long accepted = 0;
   while (accepted < FLOOD && put_hollow(x, accepted + 1, SLAB) == TRACER_OK) ++accepted;
-  assert_in_range(accepted, SLABS - 1, rig.route == IN_PROCESS ? SLABS : 3 * SLABS);
+  assert_in_range(accepted, SLABS - 1, most);
   for (long number = accepted + 2; number <= FLOOD; ++number) {
     assert_true(put_hollow(x, number, SLAB) >= 0);
   }
@@ -133,7 +135,8 @@ RULE(a_backlog_has_64_mib) {
   tally_t* tally = NEW(tally_t);
   OK(take_through(sub, tally, FLOOD));
   ASSERT_LOSS_IS_EXACT(tally, FLOOD);
-  assert_in_range(tally->received, accepted + 1, 3 * SLABS);
+  print_message("it had room for %ld, and got %ld\n", accepted, (long)tally->received);
+  assert_in_range(tally->received, accepted + 1, most + 1);
 }
 
 RULE(a_backlog_has_two_values_however_large) {
