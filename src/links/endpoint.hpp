@@ -3,6 +3,7 @@
 #include <tracer/net/router.hpp>
 
 #include "links/http.hpp"
+#include "links/tail_count.hpp"
 #include "links/url.hpp"
 #include "os/error.hpp"
 #include "os/loop.hpp"
@@ -20,6 +21,7 @@ struct context_t {
   std::int64_t handshake_timeout;
   /// Where the thread in a round may receive.
   mut_bytes_t scratch{};
+  tail_count_t tails{};
 
   template <class... Args>
   void log(level_t level, const char* pattern, Args... args) const noexcept {

@@ -103,6 +103,7 @@ void connection_t::on_round_end() noexcept {
   }
   const mem::guard_scope_t lock(favouring_guard());
   const bool writes = std::exchange(writes_at_round_end_, false);
+  if (std::exchange(wrote_tail_, false) && pace_ == pace_t::batching) schedule_tail();
   if (pace_ != pace_t::idle) return;
   if (writes) write_out();
   if (queued() == 0) drop_buffers();

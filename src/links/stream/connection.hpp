@@ -129,6 +129,8 @@ class connection_t final : public net::link_t,
   void drop_buffers() noexcept;
   void on_write_error(int error) noexcept;
   void on_batch_timer() noexcept;
+  /// At the end of a round, when it is known how many links wrote theirs.
+  void schedule_tail() noexcept;
 
   context_t& context_;
   os::descriptor_t socket_;
@@ -156,11 +158,13 @@ class connection_t final : public net::link_t,
   pace_t pace_ = pace_t::idle;
   std::uint64_t written_ = 0;
   std::uint64_t arrived_at_end_ = 0;  ///< nothing is vouched for after an error
-  std::uint64_t accepted_at_timer_ = 0;
+  std::uint64_t frames_since_tail_ = 0;
   std::size_t next_look_ = 0;  ///< the size of the queue that calls for `look_at_batch`
+  std::int64_t tail_ = 0;      ///< the time between tails
   std::int64_t tail_due_ = 0;
   // The loop's.
   bool writes_at_round_end_ = false;
+  bool wrote_tail_ = false;
   std::int64_t held_until_ = 0;
   std::uint64_t held_through_ = 0;
   std::uint64_t last_round_ = 0;

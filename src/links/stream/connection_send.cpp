@@ -15,6 +15,10 @@ constexpr std::size_t kPiecesPerWrite = 160;
 constexpr std::int64_t kLongestHold = 40 * os::kMicrosecond;
 constexpr std::int64_t kFirstTail = 50 * os::kMicrosecond;
 constexpr std::int64_t kLaterTail = 250 * os::kMicrosecond;
+// With many links in a burst, their tails would otherwise take all of the time.
+constexpr std::int64_t kTailPerLink = 60 * os::kMicrosecond;
+// Fewer frames than this in such a longer wait could as well have been written one by one.
+constexpr std::uint32_t kFramesPerLongTail = 4;
 constexpr std::int64_t kCheckupPeriod = os::kSecond / 2;
 
 }  // namespace
@@ -23,6 +27,7 @@ void connection_t::send(const net::frame_t& frame) noexcept {
   if (pace_ == pace_t::broken) [[unlikely]] {
     return;
   }
+  ++frames_since_tail_;
   if (!queue_.push(frame)) [[unlikely]] {
     abort(net::kOutOfMemory);
   } else if (queue_.size() >= next_look_) {
@@ -67,8 +72,8 @@ void connection_t::look_at_batch() noexcept {
   next_look_ = std::min(queue_.size() + kBytesPerLook, kBatchBytes);
   if (pace_ != pace_t::batching) return;
   const std::int64_t time = os::now();
-  if (tail_due_ - time > kLaterTail / 4) return;
-  tail_due_ = time + kLaterTail;
+  if (tail_due_ - time > tail_ / 4) return;
+  tail_due_ = time + tail_;
   context_.loop.postpone(*this, tail_due_);
 }
 
@@ -87,6 +92,8 @@ void connection_t::send_when_idle() noexcept {
 
   if (burst_.write_if_lone(loop, [&] { write_out(); })) return;
   pace_ = pace_t::batching;
+  frames_since_tail_ = 1;
+  tail_ = kLaterTail;
   tail_due_ = os::now() + kFirstTail;
   next_look_ = kBytesPerLook;
   loop.schedule(*this, tail_due_);
@@ -215,14 +222,24 @@ void connection_t::on_timer() noexcept {
 }
 
 void connection_t::on_batch_timer() noexcept {
-  if (std::exchange(accepted_at_timer_, accepted()) == accepted()) {
-    pace_ = pace_t::idle;
-    burst_.reset();
-    drop_buffers();
+  const std::uint32_t least = tail_ > kLaterTail ? kFramesPerLongTail : 1;
+  const bool goes_on = std::exchange(frames_since_tail_, 0) >= least;
+  write_out();
+  if (pace_ != pace_t::batching) return;
+  if (goes_on) {
+    context_.tails.add(context_.loop);
+    wrote_tail_ = true;
+    context_.loop.at_round_end(*this);
     return;
   }
-  write_out();
-  tail_due_ = context_.loop.round_start() + kLaterTail;
+  pace_ = pace_t::idle;
+  burst_.reset();
+  drop_buffers();
+}
+
+void connection_t::schedule_tail() noexcept {
+  tail_ = std::max(kLaterTail, context_.tails.links() * kTailPerLink);
+  tail_due_ = context_.loop.round_start() + tail_;
   next_look_ = kBytesPerLook;
   context_.loop.schedule(*this, tail_due_);
 }
