@@ -41,6 +41,10 @@ void session_t::send(const net::frame_t& frame) noexcept {
     if (pace_ != pace_t::blocked) write_out(queue_.count());
   } else if (pace_ == pace_t::idle) {
     send_when_idle();
+  } else if (pace_ == pace_t::batching && context_.loop.is_in_round()) {
+    // Credit has come back. The window is less than a batch, and would otherwise wait for the
+    // timer.
+    context_.loop.at_round_end(*this);
   }
 }
 
@@ -148,9 +152,9 @@ void session_t::on_round_end() noexcept {
     return;
   }
   const mem::guard_scope_t lock(peer_->guard);
-  if (pace_ != pace_t::idle) return;
+  if (pace_ != pace_t::idle && pace_ != pace_t::batching) return;
   write_out(queue_.count());
-  if (queue_.empty()) queue_.reset();
+  if (pace_ == pace_t::idle && queue_.empty()) queue_.reset();
 }
 
 void session_t::on_timer() noexcept {
