@@ -5,12 +5,13 @@
 #include <time.h>
 #include <tracer.h>
 
-enum { kValueBytes = 64, kBatch = 256, kBurst = 64 };
+enum { kBatch = 256, kBurst = 64 };
 
 static tracer_node_t* node;
 static tracer_vertex_t* vertex;
 static tracer_sub_t* sub;
-static unsigned char value[kValueBytes];
+static size_t size;
+static unsigned char* value;
 static uint64_t sent;
 static uint64_t received;
 
@@ -24,8 +25,8 @@ static void must(tracer_status_t status) {
 }
 
 static void check(const tracer_sample_t* sample) {
-  if (sample->len != kValueBytes || sample->lost != 0 ||
-      memcmp(sample->data, &received, sizeof received) != 0) {
+  if (sample->len != size || sample->lost != 0 ||
+      (size >= sizeof received && memcmp(sample->data, &received, sizeof received) != 0)) {
     fail("a value is missing or wrong");
   }
   ++received;
@@ -39,7 +40,7 @@ static void on_sample(void* ctx, const tracer_sample_t* sample) {
 static void publish(uint64_t until) {
   for (; sent < until; ++sent) {
     memcpy(value, &sent, sizeof sent);
-    must(tracer_publish(vertex, value, sizeof value));
+    must(tracer_publish(vertex, value, size));
   }
 }
 
@@ -47,10 +48,10 @@ static void loan(uint64_t until) {
   for (; sent < until; ++sent) {
     tracer_loan_t* lent;
     tracer_mut_span_t span;
-    must(tracer_loan(vertex, kValueBytes, &lent, &span));
+    must(tracer_loan(vertex, size, &lent, &span));
     memcpy(span.data, &sent, sizeof sent);
-    memset((char*)span.data + sizeof sent, 0, kValueBytes - sizeof sent);
-    must(tracer_loan_publish(&lent, kValueBytes));
+    memset((char*)span.data + sizeof sent, 0, size - sizeof sent);
+    must(tracer_loan_publish(&lent, size));
   }
 }
 
@@ -87,7 +88,10 @@ static void measure(void (*run)(uint64_t until), uint64_t count) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 3) fail("usage: bench ROW COUNT");
+  if (argc != 4) fail("usage: bench ROW COUNT SIZE");
+  size = strtoull(argv[3], NULL, 10);
+  value = calloc(1, size + sizeof sent);
+  if (!value) fail("out of memory");
   const char* row = argv[1];
   const uint64_t count = strtoull(argv[2], NULL, 10);
   const int sends = strcmp(row, "send") == 0;
@@ -122,5 +126,6 @@ int main(int argc, char** argv) {
   tracer_unsubscribe(sub);
   tracer_vertex_close(vertex);
   must(tracer_node_close(node));
+  free(value);
   return 0;
 }

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 use tracer::{Batch, FOREVER, Node, Result, Sample, Vertex};
 
-const VALUE_BYTES: usize = 64;
 const BATCH: usize = 256;
 const BURST: u64 = 64;
 
@@ -12,10 +11,12 @@ const BURST: u64 = 64;
 static RECEIVED: AtomicU64 = AtomicU64::new(0);
 
 #[inline]
-fn check(sample: &Sample) {
+fn check(sample: &Sample, size: usize) {
     let index = RECEIVED.load(Relaxed);
     assert!(
-        sample.len() == VALUE_BYTES && sample.lost() == 0 && sample[..8] == index.to_le_bytes(),
+        sample.len() == size
+            && sample.lost() == 0
+            && (size < 8 || sample[..8] == index.to_le_bytes()),
         "a value is missing or wrong"
     );
     RECEIVED.store(index + 1, Relaxed);
@@ -23,7 +24,8 @@ fn check(sample: &Sample) {
 
 struct Sender {
     vertex: Vertex,
-    value: [u8; VALUE_BYTES],
+    value: Vec<u8>,
+    size: usize,
     sent: u64,
 }
 
@@ -31,7 +33,7 @@ impl Sender {
     fn publish(&mut self, until: u64) -> Result<()> {
         while self.sent < until {
             self.value[..8].copy_from_slice(&self.sent.to_le_bytes());
-            self.vertex.publish(&self.value[..])?;
+            self.vertex.publish(&self.value[..self.size])?;
             self.sent += 1;
         }
         Ok(())
@@ -39,9 +41,9 @@ impl Sender {
 
     fn loan(&mut self, until: u64) -> Result<()> {
         while self.sent < until {
-            let mut loan = self.vertex.loan(VALUE_BYTES)?;
+            let mut loan = self.vertex.loan(self.size)?;
             loan.extend_from_slice(&self.sent.to_le_bytes())?;
-            loan.resize(VALUE_BYTES, 0)?;
+            loan.resize(self.size, 0)?;
             loan.publish()?;
             self.sent += 1;
         }
@@ -59,14 +61,16 @@ fn measure(count: u64, mut run: impl FnMut(u64) -> Result<()>) -> Result<()> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [row, count] = &arguments[..] else {
-        return Err("usage: bench ROW COUNT".into());
+    let [row, count, size] = &arguments[..] else {
+        return Err("usage: bench ROW COUNT SIZE".into());
     };
     let count = count.parse()?;
+    let size: usize = size.parse()?;
     let node = Node::open()?;
     let mut sender = Sender {
         vertex: node.vertex("/bench")?,
-        value: [0; VALUE_BYTES],
+        value: vec![0; size + 8],
+        size,
         sent: 0,
     };
 
@@ -74,7 +78,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "publish" => measure(count, |until| sender.publish(until))?,
         "loan" => measure(count, |until| sender.loan(until))?,
         "callback" => {
-            let _subscription = node.subscribe_with("/bench", check)?;
+            let _subscription = node.subscribe_with("/bench", move |each| check(each, size))?;
             measure(count, |until| sender.publish(until))?;
             assert_eq!(RECEIVED.load(Relaxed), sender.sent, "a value is missing");
         }
@@ -84,7 +88,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 while sender.sent < until {
                     sender.publish(sender.sent + BURST)?;
                     for sample in samples.iter().take(BURST as usize) {
-                        check(&sample?);
+                        check(&sample?, size);
                     }
                 }
                 Ok(())
@@ -99,7 +103,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     samples
                         .recv_batch(&mut batch, FOREVER)?
                         .iter()
-                        .for_each(check);
+                        .for_each(|sample| check(sample, size));
                 }
                 Ok(())
             })?;

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Measures C, Rust and Go in turns, and prints a Markdown table.
+"""Measures C, Rust and Go in turns, and prints Markdown tables.
 
 Usage: compare.py C RUST GO [ROUNDS]
 
-Each program takes `ROW COUNT`. It warms up on COUNT/5 values of 64 bytes, which start with their
-little-endian index, and prints the nanoseconds for each of COUNT more; Go adds its allocations for
-each. A receiver checks every value.
+Each program takes `ROW COUNT SIZE`. It warms up on COUNT/5 values, which start with their
+little-endian index if it fits, and prints the nanoseconds for each of COUNT more; Go adds its
+allocations for each. A receiver checks every value.
 
     publish   to a lone node's vertex, with no subscriber
     loan      the same, filling a loan
@@ -23,6 +23,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
+from operator import truediv
 from statistics import median
 
 PATIENCE_S = 120
@@ -37,17 +38,22 @@ ROWS = {
     "receive": (800_000, ["C", "Rust", "Go"]),
     "copy": (800_000, ["Go"]),
 }
+USUAL_SIZE = 64
+SIZES = [0, 100, 1000, 1100, 4090, 4100, 65_500, 65_600, 3_000_000]
+# How much dearer, beside C, a size may be than one within a tenth of it.
+MOST_STEP = 1.5
 
 Times = dict[tuple[str, str], list[float]]
 
 
-def measure(programs: dict[str, str], language: str, row: str) -> list[float]:
+def measure(programs: dict[str, str], language: str, row: str, size: int) -> list[float]:
+    count = ROWS[row][0] if size == USUAL_SIZE else max(100_000_000 // (size + 500), 50)
     cores = sorted(os.sched_getaffinity(0))
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
 
         def start(program: str, row_name: str, core: int) -> subprocess.Popen[str]:
-            command = ["taskset", "-c", str(core), program, row_name, str(ROWS[row][0])]
+            command = ["taskset", "-c", str(core), program, row_name, str(count), str(size)]
             environment = {**os.environ, "TRACER_RUNTIME_DIR": folder}
             process = stack.enter_context(
                 subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
@@ -94,6 +100,22 @@ def verdict(row: str, language: str, times: Times, allocations: float) -> str:
     )
 
 
+def compare_sizes(programs: dict[str, str], row: str, rounds: int) -> None:
+    times: dict[str, list[list[float]]] = {name: [[] for _ in SIZES] for name in programs}
+    for _ in range(rounds):
+        for at, size in enumerate(SIZES):
+            for language in programs:
+                times[language][at].append(measure(programs, language, row, size)[0])
+    for language, by_size in times.items():
+        cells = [f"{median(each):.0f}" for each in by_size]
+        beside_c = [median(map(truediv, *pair)) for pair in zip(by_size, times["C"])]
+        for at in range(1, len(SIZES)):
+            step = max(beside_c[at - 1 : at + 1]) / min(beside_c[at - 1 : at + 1])
+            if SIZES[at] * 10 <= SIZES[at - 1] * 11 and step > MOST_STEP:
+                cells[at] += f" CLIFF at {SIZES[at]} B"
+        print(f"| {row}, {language} | {' | '.join(cells)} |")
+
+
 def main(c: str, rust: str, go: str, rounds: str = "51") -> None:
     programs = {"C": c, "Rust": rust, "Go": go}
     times: Times = defaultdict(list)
@@ -102,15 +124,20 @@ def main(c: str, rust: str, go: str, rounds: str = "51") -> None:
         for row, (_, languages) in ROWS.items():
             first = turn % len(languages)
             for language in languages[first:] + languages[:first]:
-                time, *allocated = measure(programs, language, row)
+                time, *allocated = measure(programs, language, row, USUAL_SIZE)
                 times[row, language].append(time)
                 allocations[row, language] = max([allocations[row, language], *allocated])
 
-    print("| Row | Language | Median ns | Range | Against C |\n| --- | --- | ---: | ---: | --- |")
+    print("| At 64 B | Median ns | Range | Against C |\n| --- | ---: | ---: | --- |")
     for (row, language), each in times.items():
         figures = f"{median(each):.1f} | {min(each):.1f}-{max(each):.1f}"
         against = verdict(row, language, times, allocations[row, language])
-        print(f"| {row} | {language} | {figures} | {against} |")
+        print(f"| {row}, {language} | {figures} | {against} |")
+
+    print(f"\n| ns for a value of this many bytes | {' | '.join(map(str, SIZES))} |")
+    print("| --- |" + " ---: |" * len(SIZES))
+    for row in ("publish", "receive"):
+        compare_sizes(programs, row, max(int(rounds) // 3, 1))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 #include "counts.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <tracer.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "apart.hpp"
 #include "stages.hpp"
 
 namespace tr::bench {
@@ -71,28 +70,6 @@ costs_t measure_tree(std::size_t count, std::size_t per_parent) {
   return costs;
 }
 
-// A process of its own, so that no run finds memory that another has freed.
-costs_t measure_apart(std::size_t count, std::size_t per_parent) {
-  void* shared =
-      mmap(nullptr, sizeof(costs_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  const pid_t child = shared != MAP_FAILED ? fork() : -1;
-  if (child == 0) {
-    try {
-      *static_cast<costs_t*>(shared) = measure_tree(count, per_parent);
-    } catch (const std::exception& error) {
-      fmt::print(stderr, "tracer-bench: {}\n", error.what());
-      _exit(EXIT_FAILURE);
-    }
-    _exit(EXIT_SUCCESS);
-  }
-  int status = -1;
-  if (child > 0) waitpid(child, &status, 0);
-  if (status != 0) throw std::runtime_error("a run failed");
-  const costs_t costs = *static_cast<costs_t*>(shared);
-  munmap(shared, sizeof(costs_t));
-  return costs;
-}
-
 }  // namespace
 
 std::string report_allocations() {
@@ -115,15 +92,18 @@ std::string report_vertices(int rounds) {
   std::array<tree_t, 4> trees{
       {{100'000, 1000}, {1'000'000, 1000}, {100'000, 100'000}, {1'000'000, 1'000'000}}};
   for (int round = 0; round < rounds; ++round) {
-    for (tree_t& tree : trees) tree.runs.push_back(measure_apart(tree.count, tree.per_parent));
+    for (tree_t& tree : trees) {
+      tree.runs.push_back(run_apart([&] { return measure_tree(tree.count, tree.per_parent); }));
+    }
   }
   std::string out =
-      "  vertices  per parent      bare B  sub+value B     open ns subscribe ns   retire ns\n";
+      "| Vertices | Per parent | Bare B | With subscription and value B | Open ns | Subscribe ns "
+      "| Retire ns |\n| ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n";
   for (tree_t& tree : trees) {
-    out += fmt::format("{:10} {:11}", tree.count, tree.per_parent);
+    out += fmt::format("| {} | {} |", tree.count, tree.per_parent);
     for (std::size_t column = 0; column < columns; ++column) {
       std::ranges::sort(tree.runs, {}, [&](const costs_t& run) { return run[column]; });
-      out += fmt::format("{:12.0f}", tree.runs[tree.runs.size() / 2][column]);
+      out += fmt::format(" {:.0f} |", tree.runs[tree.runs.size() / 2][column]);
     }
     out += '\n';
   }

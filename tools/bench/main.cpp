@@ -8,6 +8,7 @@
 #include "counts.hpp"
 #include "payload.hpp"
 #include "report.hpp"
+#include "shapes/shapes.hpp"
 
 namespace tr::bench {
 namespace {
@@ -55,7 +56,8 @@ void declare(CLI::App& app, options_t& options) {
   app.add_option("-r,--rounds", settings.rounds, "Rounds per arm")
       ->check(CLI::Range(1, 10000).description(""))
       ->capture_default_str();
-  app.add_option("-t,--time", settings.seconds, "Time per round: 2, 2s, 250ms; twice that if paced")
+  app.add_option("-t,--time", settings.seconds,
+                 "Time per round: 2, 2s, 250ms; some rows take longer")
       ->transform(CLI::AsNumberWithUnit(durations).description(""))
       ->check(CLI::Range(1e-3, max_seconds).description(""))
       ->capture_default_str();
@@ -149,6 +151,10 @@ int main(int argc, char** argv) try {
   const auto* vertices =
       app.add_subcommand("vertices", "Measure memory and time per vertex, up to a million")
           ->fallthrough();
+  std::vector<std::string> shape_filters;
+  auto* shapes =
+      app.add_subcommand("shapes", "Time shapes and sizes within one process")->fallthrough();
+  shapes->add_option("NAME", shape_filters, "Shapes whose name contains this");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -156,7 +162,8 @@ int main(int argc, char** argv) try {
   }
   if (*allocations) tr::bench::print(tr::bench::report_allocations());
   if (*vertices) tr::bench::print(tr::bench::report_vertices(options.settings.rounds));
-  return *allocations || *vertices ? EXIT_SUCCESS : tr::bench::run(options);
+  if (*shapes) tr::bench::print(tr::bench::shapes::report(shape_filters, options.settings.rounds));
+  return app.get_subcommands().empty() ? tr::bench::run(options) : EXIT_SUCCESS;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "tracer-bench: %s\n", error.what());
   return EXIT_FAILURE;

@@ -53,7 +53,10 @@ if get_option('bench_peers')
 endif
 bench_arms += 'arms/floor.cpp'
 
-tracer_bench = executable('tracer-bench', 'main.cpp', 'counts.cpp', bench_arms,
+bench_shapes = files('shapes/peers.cpp', 'shapes/queues.cpp', 'shapes/report.cpp', 'shapes/rig.cpp',
+  'shapes/sizes.cpp', 'shapes/threads.cpp', 'shapes/tree.cpp')
+
+tracer_bench = executable('tracer-bench', 'main.cpp', 'counts.cpp', bench_arms, bench_shapes,
   link_with: [bench_harness, bench_stages],
   dependencies: [
     bench_dep, bench_peers, tracer_dep,

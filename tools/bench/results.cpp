@@ -25,10 +25,13 @@ std::vector<arm_result_t> select_arms(const row_t& row, const settings_t& settin
   const auto add = [&](const std::string& name, const row_t& work, const std::string& arm,
                        bool is_peer) {
     if (!selected(name, settings.arm_filters, "")) return;
-    // A paced row has few samples for its p99, so it gets longer.
+    // A paced row has few samples for its p99, and a burst to many links is slow to start and end.
+    const double longer = work.subscribers >= 1000                ? 5
+                          : work.paced || work.subscribers >= 100 ? 2
+                                                                  : 1;
     arms.push_back({name,
                     {work.name, arm, settings.size != 0 ? settings.size : work.size,
-                     settings.seconds * (work.paced ? 2 : 1), settings.pinning},
+                     settings.seconds * longer, settings.pinning},
                     is_peer});
   };
   for (const arm_t& arm : all_arms()) {

@@ -52,9 +52,16 @@ void add_size_rows(std::vector<row_t>& rows, const std::string& where, transport
   constexpr std::size_t work_per_value = 64;  // in bytes
   const auto add = [&](std::size_t size, const std::vector<std::size_t>& others = {}) {
     const std::size_t mean = std::reduce(others.begin(), others.end(), size) / (others.size() + 1);
+    // Beyond the processor's caches a byte costs more, which the floor shows.
+    std::vector<std::string> arms{"tracer", "zeromq"};
+    if (size > 512 * KiB) arms.emplace_back("socket-direct");
     add_step(rows, where + "/size", std::to_string(mean) + (others.empty() ? "B" : "B-mixed"),
              mean + work_per_value,
-             {.transport = transport, .work = stream, .size = size, .other_sizes = others});
+             {.transport = transport,
+              .work = stream,
+              .size = size,
+              .other_sizes = others,
+              .only = arms});
   };
   for (const std::size_t size : {0, 100, 1000, 1050, 1100, 4090, 4100, 10'500}) add(size);
   add(100, {0, 1050, 4100, 66'000});

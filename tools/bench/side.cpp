@@ -252,7 +252,7 @@ void play_side(const channel_t& conductor, const place_t& place) {
   std::unique_ptr<side_t> side;
   try {
     const auto trial = conductor.receive().get<trial_t>();
-    if (trial.size > max_size || !(trial.seconds > 0) || trial.seconds > 2 * max_seconds) {
+    if (trial.size > max_size || !(trial.seconds > 0) || trial.seconds > 5 * max_seconds) {
       fail("the size or the time is out of range");
     }
     if (trial.size < min_size && trial.size != find_row(trial.row).size)

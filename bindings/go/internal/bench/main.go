@@ -1,10 +1,10 @@
-// Command bench is Go's side of the bindings' benchmark. "bench ROW N" warms up with N/5 values,
-// times N, and prints the nanoseconds and the heap allocations for each.
+// Command bench is Go's side of the bindings' benchmark. "bench ROW N SIZE" warms up with N/5
+// values, times N, and prints the nanoseconds and the heap allocations for each.
 //
-//	publish   publishes 64 B on a lone node
+//	publish   publishes on a lone node
 //	call      calls an empty C function
 //	bare      publishes with one cgo call and no binding
-//	receive   borrows a 64 B stream from /bench in the domain, checking each value
+//	receive   borrows a stream from /bench in the domain, checking each value
 //	copy      the same, with Receive
 package main
 
@@ -43,10 +43,9 @@ import (
 	"tracer"
 )
 
-const (
-	valueSize = 64
-	batchSize = 256
-)
+const batchSize = 256
+
+var valueSize int
 
 // A row does the work for the values from first up to end.
 type row func(first, end uint64)
@@ -62,10 +61,11 @@ func main() {
 	rows := map[string]func(context.Context, *tracer.Node) row{
 		"publish": publish, "call": call, "bare": bare, "receive": borrow, "copy": receive,
 	}
-	if len(os.Args) != 3 || rows[os.Args[1]] == nil {
-		log.Fatal("usage: bench publish|call|bare|receive|copy N")
+	if len(os.Args) != 4 || rows[os.Args[1]] == nil {
+		log.Fatal("usage: bench publish|call|bare|receive|copy N SIZE")
 	}
 	count := must(strconv.ParseUint(os.Args[2], 10, 63))
+	valueSize = must(strconv.Atoi(os.Args[3]))
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	node := must(tracer.Open(nil))
@@ -92,11 +92,11 @@ func call(context.Context, *tracer.Node) row {
 
 func bare(context.Context, *tracer.Node) row {
 	vertex := C.open_bench()
-	value := make([]byte, valueSize)
+	value := make([]byte, valueSize+8)
 	return func(index, end uint64) {
 		for ; index < end; index++ {
 			binary.LittleEndian.PutUint64(value, index)
-			if C.publish(vertex, (*C.char)(unsafe.Pointer(&value[0])), valueSize) < 0 {
+			if C.publish(vertex, (*C.char)(unsafe.Pointer(&value[0])), C.size_t(valueSize)) < 0 {
 				log.Fatal("cannot publish")
 			}
 		}
@@ -105,11 +105,11 @@ func bare(context.Context, *tracer.Node) row {
 
 func publish(ctx context.Context, node *tracer.Node) row {
 	vertex := must(node.Vertex("/bench", nil))
-	value := make([]byte, valueSize)
+	value := make([]byte, valueSize+8)
 	return func(index, end uint64) {
 		for ; index < end; index++ {
 			binary.LittleEndian.PutUint64(value, index)
-			if _, err := vertex.Publish(ctx, value); err != nil {
+			if _, err := vertex.Publish(ctx, value[:valueSize]); err != nil {
 				log.Fatal(err)
 			}
 		}
@@ -122,7 +122,8 @@ func subscribe(ctx context.Context, node *tracer.Node) *tracer.Subscription {
 }
 
 func isValue(sample *tracer.Sample, index uint64) bool {
-	return len(sample.Data) == valueSize && sample.Lost == 0 && binary.LittleEndian.Uint64(sample.Data) == index
+	return len(sample.Data) == valueSize && sample.Lost == 0 &&
+		(valueSize < 8 || binary.LittleEndian.Uint64(sample.Data) == index)
 }
 
 func borrow(ctx context.Context, node *tracer.Node) row {
