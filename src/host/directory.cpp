@@ -19,6 +19,10 @@ namespace {
 // Not a member's file, since no name holds a dot.
 constexpr const char* kUnfinishedPrefix = ".";
 
+bool is_unfinished(std::string_view file) noexcept {
+  return file.starts_with(kUnfinishedPrefix) && member_id_t::parse({file.begin() + 1, file.end()});
+}
+
 status_t cannot_use(const char* path, const char* cause) noexcept {
   return os::fail(status_t::system,
                   "cannot use %s for the domain: %s; set TRACER_RUNTIME_DIR to a private directory",
@@ -103,9 +107,13 @@ status_t directory_t::publish(const member_id_t& id, links::acceptor_t& acceptor
   links::address_t address = address_of(kUnfinishedPrefix, id);
   std::array<char, sizeof id + 1> unfinished{};
   (void)std::snprintf(unfinished.data(), unfinished.size(), "%s%s", kUnfinishedPrefix, id.file());
-  int error = acceptor.bind(address);
-  if (error == 0 && renameat(fd_.get(), unfinished.data(), fd_.get(), id.file()) != 0)
+  int error = 0;
+  while ((error = acceptor.bind(address)) == 0 &&
+         renameat(fd_.get(), unfinished.data(), fd_.get(), id.file()) != 0) {
     error = errno;
+    // Otherwise another member has just swept the file.
+    if (error != ENOENT) break;
+  }
   if (error == 0) return status_t::ok;
   unlinkat(fd_.get(), unfinished.data(), 0);
   return cannot_use(path(), error);
@@ -127,6 +135,7 @@ int directory_t::for_each(hook_t<const member_id_t&> visit) noexcept {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + at);
       if (const auto id = member_id_t::parse(entry->d_name)) visit(*id);
+      if (is_unfinished(entry->d_name)) unlinkat(fd_.get(), entry->d_name, 0);
       at += entry->d_reclen;
     }
   }

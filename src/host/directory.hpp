@@ -42,7 +42,7 @@ class directory_t {
   void remove(const member_id_t& id) noexcept;
   [[nodiscard]] bool has(const member_id_t& id) const noexcept;
 
-  /// Returns an errno.
+  /// Also sweeps what members left that died inside `publish`. Returns an errno.
   [[nodiscard]] int for_each(hook_t<const member_id_t&> visit) noexcept;
   /// A socket connected to `id`. If it is empty, `errno` says why.
   [[nodiscard]] os::descriptor_t dial(const member_id_t& id) noexcept;

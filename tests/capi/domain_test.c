@@ -135,6 +135,15 @@ RULE(a_dead_members_socket_is_swept_by_a_newcomer_or_a_witness) {
   assert_int_equal(access(notes, F_OK), 0);
 }
 
+RULE(the_socket_of_one_that_died_while_joining_is_swept) {
+  open_member("first");
+  const char* unfinished = text("%s/default/.victim.0123456789ab", rig.directory);
+  assert_int_equal(mknod(unfinished, S_IFSOCK | 0600, 0), 0);
+  open_member("second");
+  assert_int_equal(access(unfinished, F_OK), -1);
+  assert_int_equal(count_sockets(), 2);
+}
+
 RULE(the_directory_is_made_private_however_long_its_path) {
   const char* root = text("%s/%0200d", rig.directory, 0);
   setenv("TRACER_RUNTIME_DIR", root, 1);
@@ -175,6 +184,7 @@ RUN(TEST(members_that_join_at_once_hear_each_value_once),
     TEST(one_shot_publishers_that_overlap_are_all_heard), TEST(a_member_is_mounted_under_its_name),
     TEST(domains_are_apart_and_the_environment_names_the_default),
     TEST(a_dead_members_socket_is_swept_by_a_newcomer_or_a_witness),
+    TEST(the_socket_of_one_that_died_while_joining_is_swept),
     TEST(the_directory_is_made_private_however_long_its_path),
     TEST(a_directory_that_others_could_use_is_refused),
     TEST(a_directory_of_another_user_is_refused))
