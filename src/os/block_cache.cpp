@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "os/clock.hpp"
 #include "os/heap.hpp"
 #include "os/mutex.hpp"
 #include "os/threads.hpp"
@@ -20,6 +21,12 @@ constexpr std::size_t kThreadBytes = std::size_t{16} << 20;
 constexpr std::size_t kDepotBytes = std::size_t{32} << 20;
 // Taken from the heap at once, so that threads seldom meet there.
 constexpr std::size_t kRefillBytes = 2048;
+
+// Blocks of sizes that come up now and then would slowly fill the cache to its bounds. So this
+// often, a thread's go to the depot, and those that lay there since the last time go to the heap.
+constexpr std::int64_t kSweepPeriod = 10 * kSecond;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::int64_t next_emptying = 0;
 
 constinit heap_t heap;
 
@@ -37,7 +44,8 @@ class block_cache_t::depot_t {
     const std::lock_guard lock(mutex);
     // Sizes that have gone out of use make way.
     for (std::size_t other = 0; other < batches_.size() && !fits(bytes); ++other) {
-      while (other != index && batches_[other] && !fits(bytes)) free_batch(other, pop(other));
+      while (other != index && (batches_[other] || idle_[other]) && !fits(bytes))
+        free_batch(other, pop(other));
     }
     if (!fits(bytes)) {
       free_batch(index, batch);
@@ -45,6 +53,17 @@ class block_cache_t::depot_t {
     }
     batch->next_batch = std::exchange(batches_[index], batch);
     bytes_ += bytes;
+  }
+
+  void sweep(std::int64_t time) noexcept {
+    const std::lock_guard lock(mutex);
+    if (time < next_sweep_) return;
+    next_sweep_ = time + kSweepPeriod;
+    for (std::size_t index = 0; index < batches_.size(); ++index) {
+      free_block_t* recent = std::exchange(batches_[index], nullptr);
+      while (idle_[index]) free_batch(index, pop(index));
+      idle_[index] = recent;
+    }
   }
 
   mutex_t mutex;
@@ -55,9 +74,9 @@ class block_cache_t::depot_t {
   }
 
   free_block_t* pop(std::size_t index) noexcept {
-    free_block_t* batch = batches_[index];
-    if (!batch) return nullptr;
-    batches_[index] = batch->next_batch;
+    free_block_t*& first = batches_[index] ? batches_[index] : idle_[index];
+    if (!first) return nullptr;
+    free_block_t* batch = std::exchange(first, first->next_batch);
     bytes_ -= batch->batch_count * size_classes_t::bytes(index);
     return batch;
   }
@@ -67,7 +86,9 @@ class block_cache_t::depot_t {
   }
 
   std::array<free_block_t*, size_classes_t::kCount> batches_{};
+  std::array<free_block_t*, size_classes_t::kCount> idle_{};  ///< untouched since the last sweep
   std::size_t bytes_ = 0;
+  std::int64_t next_sweep_ = 0;
 };
 
 constinit block_cache_t::depot_t block_cache_t::depot_;
@@ -135,6 +156,11 @@ block_cache_t::bin_t* block_cache_t::open_bin(std::size_t index) noexcept {
     bins_ = static_cast<bins_t*>(std::calloc(1, sizeof(bins_t)));
   }
   if (!bins_) return nullptr;
+  if (const std::int64_t time = now(); time >= next_emptying) {
+    next_emptying = time + kSweepPeriod;
+    depot_.sweep(time);
+    empty_bins();
+  }
   bin_t& bin = bins_->of_class[index];
   if (bin.limit != 0) return &bin;
 

@@ -20,6 +20,8 @@ namespace {
 std::atomic<std::size_t> heap_calls = 0;
 std::atomic<std::size_t> heap_bytes = 0;
 std::atomic<bool> heap_is_full = false;
+// The cache's clock, which stands still unless a test moves it.
+std::atomic<time_t> seconds = 1;
 
 void* counted(void* block) {
   heap_calls.fetch_add(1, std::memory_order_relaxed);
@@ -45,6 +47,10 @@ int __wrap_posix_memalign(void** block, std::size_t alignment, std::size_t size)
   const int error = heap_is_full ? ENOMEM : __real_posix_memalign(block, alignment, size);
   if (error == 0) counted(*block);
   return error;
+}
+int __wrap_clock_gettime(clockid_t /*clock*/, timespec* time) {
+  *time = {.tv_sec = seconds, .tv_nsec = 0};
+  return 0;
 }
 void __wrap_free(void* block) {
   heap_bytes.fetch_sub(malloc_usable_size(block), std::memory_order_relaxed);
@@ -217,6 +223,29 @@ TEST(a_size_in_use_displaces_those_that_filled_the_depot) {
     calls = heap_calls - warm;
   });
   assert_int_equal(calls, 0);
+}
+
+TEST(sizes_that_are_no_longer_used_go_back_to_the_heap_and_others_stay) {
+  constexpr std::size_t kSize = 200'000;
+  std::size_t calls = 0;
+  std::size_t bytes = 0;
+  const auto work_for_a_while = [] {
+    for (const time_t end = seconds + 40; seconds != end; ++seconds) {
+      release_all(draw_many(4, kSize), kSize);
+    }
+  };
+  on_a_new_thread([&] {
+    work_for_a_while();
+    for (std::size_t size = kMiB; size <= 3 * kMiB; size += kMiB) {
+      release_all(draw_many(3, size), size);
+    }
+    const std::size_t warm = heap_calls;
+    work_for_a_while();
+    calls = heap_calls - warm;
+    bytes = heap_bytes;
+  });
+  assert_int_equal(calls, 0);
+  assert_in_range(bytes, 4 * kSize, kMiB);
 }
 
 TEST(a_full_heap_or_an_impossible_size_gives_null_and_release_still_works) {
