@@ -80,7 +80,7 @@ double branch_write(std::size_t count) {
   const std::size_t branch = tracer_tlv_begin(&out, TRACER_TLV_POINT);
   tracer_tlv_put(&out, TRACER_TLV_NAME, "a", 1);
   for (std::size_t at = 0; at < count; ++at) {
-    const std::string name = "v" + std::to_string(at);
+    const std::string name = std::string("v").append(std::to_string(at));
     const std::size_t leaf = tracer_tlv_begin(&out, TRACER_TLV_POINT);
     tracer_tlv_put(&out, TRACER_TLV_NAME, name.data(), name.size());
     tracer_tlv_put(&out, TRACER_TLV_VALUE, &at, sizeof at);
