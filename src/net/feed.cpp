@@ -39,7 +39,10 @@ feed_t::feed_t(peer_t& peer, graph::origin_ref_t path, bytes_t route, const term
   // Only a whole run is known to fit every link on the way. Shared memory would repeat a position.
   if (leased_ && (terms_.run_bytes < kRunBytes || !peer.is_wide() || peer.is_member()))
     terms_.run_bytes = 0;
-  if (leased_) terms_.run_bytes = std::min<std::uint16_t>(terms_.run_bytes, kRunBytes);
+  if constexpr (config_t::kRoutes) {
+    terms_.run_bytes = static_cast<std::uint16_t>(
+        std::min<std::size_t>(terms_.run_bytes, leased_ ? kRunBytes : peer.max_frame.load()));
+  }
   if (!is_plain()) {
     credit_ = static_cast<credit_t>(std::min<std::uint64_t>(terms_.credit, kEndlessCredit));
     terms_.credit = static_cast<std::uint32_t>(credit_);

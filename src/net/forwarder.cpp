@@ -41,6 +41,16 @@ bool is_eviction(const wire::fwd_t& frame) noexcept {
          wire::read_error(wire::reader_t(frame.rest).next()) == status_t::invalid_path;
 }
 
+// A reply for which a refusal can stand. That to a write or a subscription says that it took
+// effect.
+bool is_fetched_value(const wire::fwd_t& reply) noexcept {
+  const seed_t seed = seed_t::parse(wire::last_segment(reply.dst));
+  return !reply.rest.empty() && seed.kind != seed_t::kind_t::subscription &&
+         !seed.is_acknowledged_write() &&
+         reply.argument.number<std::uint8_t>() ==
+             static_cast<std::uint8_t>(wire::reply_kind_t::result);
+}
+
 // The byte that, cleared of `bits`, keeps runs from coming back the way that the frame came.
 struct run_offer_t {
   const std::byte* at = nullptr;
@@ -93,10 +103,19 @@ void forwarder_t::forward(const wire::fwd_t& frame, graph::value_t* block) noexc
     from_.replies.send(return_address_t::of(frame), outcome_of(grant, from_.source));
     return;
   }
-  if (frame.op == op_t::reply) from_.awaits.on_reply(frame.dst);
+  const bool ends_await = frame.op == op_t::reply && from_.awaits.on_reply(frame.dst);
   status_t status = authorise(frame);
   if (!failed(status)) status = relay(frame, block);
-  if (!failed(status) || frame.op == op_t::reply) return;
+  if (!failed(status)) return;
+  if (frame.op == op_t::reply) {
+    // An await may have no deadline. Others are told only while that cannot swell the link.
+    if (status == status_t::backpressure &&
+        (ends_await || (is_fetched_value(frame) && !to_.router.is_swollen(to_)))) {
+      to_.replies.send({frame.src, frame.dst.subspan(to_.mount->key().size()), frame.echo()},
+                       {.status = status});
+    }
+    return;
+  }
   if (status == status_t::denied) from_.router.note_refusal(from_, frame, status);
   // Even a delivery is told of a peer that has left: that is how its producer finds out.
   if (frame.src.empty() && status != status_t::invalid_path) return;

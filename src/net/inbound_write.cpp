@@ -66,6 +66,7 @@ outcome_t inbound_write_t::conclude(const wire::fwd_t& request, status_t status)
 
 void inbound_write_t::on_probe(peer_t& peer, const wire::fwd_t& probe) noexcept {
   const bool may_ask = kHoldsReplies && peer.rights >= rights_t::write &&
+                       seed_t::parse(wire::last_segment(probe.src)).lost == 0 &&
                        wire::check_key(probe.dst) == wire::path_fault_t::none;
   graph::vertex_t* vertex = may_ask ? peer.router.graph().find(probe.dst).vertex : nullptr;
   if (vertex && graph::find_full_edge(*vertex, 0)) {

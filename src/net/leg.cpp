@@ -91,12 +91,26 @@ void leg_t::wait(instant_t period) noexcept {
 void leg_t::report(status_t state) noexcept {
   // A subscription to the domain is live from the start, whatever its members say.
   const bool is_news = failed(state) || !subscription_->vertex;
-  if (std::exchange(reported_, state) != state && is_news) {
-    peer_->router.note_state(*subscription_, state);
+  if (std::exchange(reported_, state) != state && is_news) tell(state);
+}
+
+void leg_t::tell(status_t state) noexcept {
+  if (state == status_t::lagged) {
+    untold_.has_lagged = true;
+  } else {
+    untold_.is_live = state == status_t::ok;
+    if (failed(state)) untold_.failure = state;
   }
+  untold_.subscription = subscription_;
+  peer_->router.note_states(untold_);
 }
 
 void leg_t::forget_progress() noexcept {
+  // Values can come ahead of the answer, so even a request that was never granted may have a gap.
+  if (subscription_ && prefix_size_ != 0 && received_.charge != 0) {
+    subscription_->resumed = true;
+    tell(reported_ = status_t::link_down);
+  }
   origin_ = path_;
   received_ = {};
   granted_ = 0;
@@ -252,6 +266,17 @@ void leg_t::on_timer() noexcept {
   }
 }
 
+// Beyond a forwarder that has kept its name for us, the old subscription may have outlived the
+// link.
+void leg_t::on_link_up() noexcept {
+  if (!failed(reported_)) {
+    ask();
+    return;
+  }
+  if (forwarded_ && id != 0) send_cancel();
+  ask_again();
+}
+
 void leg_t::on_link_down() noexcept {
   const bool was_live = state_ == state_t::live;
   set_state(state_t::idle);
@@ -270,8 +295,8 @@ void leg_t::on_link_down() noexcept {
 void leg_t::report_gap() noexcept {
   if (!subscription_) return;
   subscription_->resumed = true;
-  peer_->router.note_state(*subscription_, status_t::link_down);
-  peer_->router.note_state(*subscription_, status_t::ok);
+  tell(status_t::link_down);
+  tell(status_t::ok);
 }
 
 void leg_t::remove() noexcept {

@@ -115,7 +115,7 @@ void leg_t::catch_up_with(const note_t& note) noexcept {
     if (received_.charge >= grant_at_) grant_when_there_is_room();
   }
   lose(lost);
-  if (lost != 0 && subscription_) peer_->router.note_state(*subscription_, status_t::lagged);
+  if (lost != 0 && subscription_) tell(status_t::lagged);
 }
 
 }  // namespace tr::net

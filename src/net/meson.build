@@ -39,5 +39,6 @@ core_sources += files(
   'stream_reader.cpp',
   'subscribers_field.cpp',
   'terminus.cpp',
+  'ties.cpp',
 )
 subdir('can')

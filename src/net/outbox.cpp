@@ -8,6 +8,8 @@ using kind_t = seed_t::kind_t;
 outbox_t::outbox_t(peer_t& peer, graph::backlog_pool_t& pool, std::size_t limit) noexcept
     : flow_t(peer, pool, limit, graph::backlog_t::mode_t::every, 0) {
   credit_ = window();
+  // Through a forwarder, replies may still come for the lanes of the node that was here before.
+  last_number_ = peer.router.limits().salt % 0xF00;
 }
 
 std::int64_t outbox_t::window() const noexcept { return peer_.lossy ? kLossyWindow : kWriteWindow; }
@@ -79,12 +81,25 @@ void outbox_t::resume_all() noexcept {
   if (can_send()) peer_.pump();
 }
 
-// Later writes may be confirmed before those aside, so the counts alone do not tell.
+// Later writes may be confirmed before those that are aside, have further to go or were lost, so a
+// count of confirmations does not tell. A lane is through when none of its writes is unconfirmed,
+// or a probe has followed those awaited.
 flow_t::progress_t outbox_t::progress(std::uint64_t accepted) noexcept {
   const bool is_settled = aside_count_.load(std::memory_order_relaxed) == 0 && confirmed_ == sent_;
   if (is_settled && backlog_.empty()) return progress_t::done;
-  return stepped_aside_ ? progress_t::waiting
-                        : progress_by_count(std::max(accepted, in_order_from_));
+  if (stepped_aside_) return progress_t::waiting;
+  accepted = std::max(accepted, in_order_from_);
+  if (awaited_ == 0) confirmed_up_to_ = awaited_up_to_;
+  if (awaited_ == 0 && confirmed_up_to_ < accepted && accepted <= sent_) {
+    awaited_up_to_ = sent_;
+    awaited_ = sent_ - confirmed_;
+    if (awaited_ == 0) return progress_t::done;
+    for (lane_t& lane : lanes_) {
+      lane.awaited = lane.sent.writes - lane.settled.writes;
+      lane.awaited_up_to = lane.sent.writes;
+    }
+  }
+  return confirmed_up_to_ >= accepted ? progress_t::done : progress_t::waiting;
 }
 
 void outbox_t::emit(const graph::entry_t& entry) noexcept {
@@ -148,6 +163,7 @@ void outbox_t::send(lane_t* lane, const graph::entry_t& entry) noexcept {
     seed.kind = entry.has(graph::delivery_t::kMustQueue) ? kind_t::waiting_write : kind_t::write;
     seed.charge = charge_of(entry.value->payload().size());
     seed.lost += std::exchange(lane->lost, 0);
+    lane->sent.reported += seed.lost;
     count_sent(*lane, static_cast<std::uint32_t>(seed.charge));
   }
   fwd_builder_t(peer_.source, wire::op_t::write, peer_.strip_mount(*entry.origin),
@@ -186,7 +202,8 @@ outbox_t::shortfall_t outbox_t::on_reply(const reply_t& reply) noexcept {
   if (seed.position != 0 && seed.position <= lane->settled.position) return {};
   lane->settled.position = seed.position;
   heed(*lane, receipt_t::read(reply.result), seed.charge);
-  if (reply.status == status_t::link_down) lane->lost += 1 + seed.lost;
+  lane->settled.reported += seed.lost;
+  if (failed(reply.status)) lane->lost += seed.lost + (reply.status == status_t::link_down ? 1 : 0);
   settle(*lane, {1, seed.charge});
   return failed(reply.status) ? shortfall_t{lane->path, 1, reply.status} : shortfall_t();
 }
@@ -214,8 +231,11 @@ outbox_t::shortfall_t outbox_t::on_run_reply(lane_t& lane, const reply_t& reply)
 }
 
 outbox_t::shortfall_t outbox_t::on_probe_reply(lane_t& lane, const seed_t& seed) noexcept {
-  unpause(lane);
+  const bool was_at_once = seed.lost != 0;
+  if (!was_at_once) unpause(lane);
   const tally_t probed = lane.probed;
+  if (was_at_once && seed.charge == probed.writes && probed.writes >= lane.awaited_up_to)
+    stop_awaiting(lane);
   if (seed.charge != probed.writes || probed.writes <= lane.settled.writes) {
     settle(lane, {});
     return {};
@@ -223,7 +243,9 @@ outbox_t::shortfall_t outbox_t::on_probe_reply(lane_t& lane, const seed_t& seed)
   const tally_t lost{probed.writes - lane.settled.writes,
                      probed.charge - std::min(probed.charge, lane.settled.charge)};
   lane.settled.position = std::max(lane.settled.position, probed.position);
-  lane.lost += lost.writes;
+  const std::uint64_t untold = probed.reported - std::min(probed.reported, lane.settled.reported);
+  lane.settled.reported += untold;
+  lane.lost += lost.writes + untold;
   settle(lane, lost);
   return {lane.path, lost.writes, std::exchange(lane.loss, status_t::link_down)};
 }
@@ -259,6 +281,12 @@ void outbox_t::settle(lane_t& lane, tally_t amount) noexcept {
   credit_ += static_cast<std::int64_t>(charge);
   const bool was_wanted = confirmed_ < wanted_;
   confirmed_ += amount.writes;
+  if (lane.settled.writes == lane.sent.writes) {
+    stop_awaiting(lane);
+  } else if (lane.awaited != 0 && lane.settled.writes >= lane.awaited_up_to &&
+             lane.settled.writes - amount.writes < lane.awaited_up_to) {
+    probe(lane, /*at_once=*/true);
+  }
   const bool is_settled = confirmed_ == sent_ && aside_count_.load(std::memory_order_relaxed) == 0;
   const bool has_caught_up = is_settled && std::exchange(stepped_aside_, false);
   if (has_caught_up) wanted_ = in_order_from_ = sent_ + backlog_.size();
@@ -266,10 +294,19 @@ void outbox_t::settle(lane_t& lane, tally_t amount) noexcept {
   resume_all();
 }
 
-void outbox_t::probe(lane_t& lane) noexcept {
+void outbox_t::stop_awaiting(lane_t& lane) noexcept {
+  if (lane.awaited == 0) return;
+  awaited_ -= std::exchange(lane.awaited, 0);
+  peer_.router.announce();
+}
+
+// One that waits for room may be overtaken in turn, and then shows nothing.
+void outbox_t::probe(lane_t& lane, bool at_once) noexcept {
   lane.probed = lane.sent;
-  const seed_path_t seed(
-      {.kind = kind_t::write_probe, .number = lane.id, .charge = lane.sent.writes});
+  const seed_path_t seed({.kind = kind_t::write_probe,
+                          .number = lane.id,
+                          .charge = lane.sent.writes,
+                          .lost = at_once});
   send_probe(*peer_.link, peer_.source, peer_.strip_mount(*lane.path), seed);
 }
 
@@ -282,6 +319,10 @@ instant_t outbox_t::service(instant_t now) noexcept {
     const bool is_idle = lane.settled.writes == lane.sent.writes && !lane.is_held();
     if (is_idle && is_worth_keeping(lane)) continue;
     is_busy = true;
+    // The probe for a flush may have been lost, while later writes keep the lane from silence.
+    if (lane.awaited != 0 && lane.settled.writes >= lane.awaited_up_to &&
+        !peer_.link->is_congested())
+      probe(lane, /*at_once=*/true);
     if (lane.silent_checks++ == 0) continue;
     if (is_idle) {
       close(lane);
@@ -319,9 +360,11 @@ std::uint64_t outbox_t::on_link_down(bool for_good) noexcept {
     lane.takes_runs = false;
     lane.sent.position = 0;
     lane.settled = lane.sent;
+    lane.awaited = 0;
     if (for_good) doubtful += lane.aside.size();
     if (for_good || (lane.aside.empty() && lane.lost == 0)) close(lane);
   }
+  awaited_ = 0;
   credit_ = window();
   if (for_good) {
     doubtful += backlog_.size();

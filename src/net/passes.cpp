@@ -31,31 +31,12 @@ bool passes_t::admits_evictions_at(const peer_t& sponsor) const noexcept {
 bool passes_t::issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept {
   if (holder.passes.admits(route)) return true;
   if (sponsor.passes.sponsored_count_ >= sponsor.router.limits().max_per_peer) return false;
-  auto* pass = mem::create_with<pass_t>(holder.source, route.size(), holder, sponsor, route.size());
-  if (!pass) return false;
-  copy_bytes(reinterpret_cast<std::byte*>(pass + 1), route);
-  if (!holder.passes.held_.insert(holder.source, *pass)) {
-    mem::destroy(holder.source, pass, route.size());
-    return false;
-  }
-  holder.passes.held_list_.push_back(*pass);
-  sponsor.passes.sponsored_.push_back(*pass);
-  ++sponsor.passes.sponsored_count_;
-  return true;
+  return holder.passes.tie(sponsor.passes, sponsor, route);
 }
 
 void passes_t::revoke_all(peer_t& peer) noexcept {
-  while (pass_t* pass = peer.passes.held_list_.front()) revoke(*pass);
-  while (pass_t* pass = peer.passes.sponsored_.front()) revoke(*pass);
-}
-
-void passes_t::revoke(pass_t& pass) noexcept {
-  mem::block_source_t& source = pass.holder.source;
-  pass.holder.passes.held_.erase(source, pass);
-  pass.holder.passes.held_list_.remove(pass);
-  pass.sponsor.passes.sponsored_.remove(pass);
-  --pass.sponsor.passes.sponsored_count_;
-  mem::destroy(source, &pass, pass.size);
+  while (tie_t* pass = peer.passes.held_.front()) untie(*pass);
+  peer.passes.untie_sponsored();
 }
 
 }  // namespace tr::net

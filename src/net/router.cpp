@@ -25,7 +25,6 @@ router_t::router_t(graph::graph_t& graph, const limits_t& limits, router_hooks_t
       limits_(limits),
       hooks_(hooks),
       backlogs_{graph.source(), limits.node_backlog, graph.hooks().on_room},
-      reports_(graph.source()),
       swollen_(graph.source()) {}
 
 result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
@@ -154,7 +153,7 @@ void router_t::link_up(peer_t& peer, link_t& link) noexcept {
       peer.link = &link;
     }
     if constexpr (config_t::kRoutes) {
-      for (leg_t& leg : peer.legs) leg.ask();
+      for (leg_t& leg : peer.legs) leg.on_link_up();
       for (request_t& request : peer.requests) request.send();
       const mem::guard_scope_t peer_lock(peer.guard);
       if (peer.is_member()) link.send({.lead = kEmptyStatus, .tail = {}});

@@ -89,11 +89,6 @@ mem::ref_t<subscription_t> router_t::take_subscription() noexcept {
   return mem::ref_t<subscription_t>::adopt(subscriptions_.pop_front());
 }
 
-// Without memory the callback is skipped; the next sample's count and flag still tell.
-void router_t::note_state(subscription_t& subscription, status_t state) noexcept {
-  (void)reports_.push_back({&subscription, state});
-}
-
 void router_t::note_answer(request_t& request) noexcept { answered_.push_back(request); }
 
 void router_t::run_due_reports() noexcept {
@@ -101,9 +96,14 @@ void router_t::run_due_reports() noexcept {
     const hook_t<> done = request->done;
     done();
   }
-  const mem::vector_t<report_t> due = std::move(reports_);
-  for (const report_t& report : due) {
-    graph::as_callback(*report.subscription, [&] { report.subscription->on_state(report.state); });
+  while (state_report_t* report = reports_.pop_front()) {
+    subscription_t& subscription = *report->subscription;
+    const auto tell = [&](status_t state) {
+      graph::as_callback(subscription, [&] { subscription.on_state(state); });
+    };
+    if (failed(report->failure)) tell(std::exchange(report->failure, status_t::ok));
+    if (std::exchange(report->is_live, false)) tell(status_t::ok);
+    if (std::exchange(report->has_lagged, false)) tell(status_t::lagged);
   }
 }
 

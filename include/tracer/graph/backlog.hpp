@@ -120,6 +120,7 @@ class backlog_t {
   std::size_t limit_;
   mode_t mode_;
   bool room_wanted_ = false;
+  std::uint8_t unreported_flags_ = 0;  ///< of samples that were dropped
   mem::fifo_t<entry_t> queue_;
   mem::list_t<mark_t> marks_;
   mem::index_t<mark_t> marks_by_path_;

@@ -50,6 +50,7 @@ class outbox_t final : public flow_t {
     std::uint64_t writes = 0;
     std::uint64_t charge = 0;
     std::uint64_t position = 0;  ///< on a lossy link
+    std::uint64_t reported = 0;  ///< the losses that they told of
   };
 
   struct freed_tag_t;
@@ -74,6 +75,8 @@ class outbox_t final : public flow_t {
     tally_t sent;
     tally_t settled;
     tally_t probed;
+    std::uint64_t awaited = 0;  ///< its share of `awaited_`
+    std::uint64_t awaited_up_to = 0;
     std::uint64_t lost = 0;       ///< for its next write to report
     std::uint64_t overdraft = 0;  ///< the charge that the peer took while full; not 0 means paused
     graph::backlog_t aside;
@@ -95,7 +98,8 @@ class outbox_t final : public flow_t {
   void heed(lane_t& lane, const receipt_t& receipt, std::uint64_t charge) noexcept;
   bool step_aside(lane_t& lane, const graph::entry_t& entry) noexcept;
   void check_soon() noexcept;
-  void probe(lane_t& lane) noexcept;
+  void probe(lane_t& lane, bool at_once = false) noexcept;
+  void stop_awaiting(lane_t& lane) noexcept;
   void pause(lane_t& lane, std::uint64_t charge) noexcept;
   void unpause(lane_t& lane) noexcept;
   void set_overdraft(std::uint64_t overdraft) noexcept;
@@ -118,6 +122,11 @@ class outbox_t final : public flow_t {
   std::atomic<std::size_t> aside_count_{0};
   bool stepped_aside_ = false;       ///< since everything was last confirmed
   std::uint64_t in_order_from_ = 0;  ///< all that had been accepted by then
+  // For flushes: how many of the first `awaited_up_to_` writes may yet fail, and the last such
+  // number for which none might.
+  std::uint64_t awaited_ = 0;
+  std::uint64_t awaited_up_to_ = 0;
+  std::uint64_t confirmed_up_to_ = 0;
   std::uint64_t overdraft_ = 0;
   std::uint32_t last_number_ = 0;
   instant_t next_check_ = kNever;

@@ -1,20 +1,17 @@
 #pragma once
 
-#include <tracer/mem/index.hpp>
-#include <tracer/mem/list.hpp>
+#include <tracer/net/ties.hpp>
 
 namespace tr::net {
 
-class peer_t;
-
 /// What a peer may send through this node beyond its rights, because another asked for it:
 /// deliveries on a plain v1 subscriber's route, and replies. The receiving thread's alone.
-class passes_t {
+class passes_t : ties_t {
  public:
   /// `holder` is the producer's side and `sponsor` the subscriber's. False without memory, or if
   /// the sponsor has too many.
   [[nodiscard]] static bool issue(peer_t& holder, peer_t& sponsor, bytes_t route) noexcept;
-  [[nodiscard]] bool admits(bytes_t route) const noexcept { return held_.find(route) != nullptr; }
+  [[nodiscard]] bool admits(bytes_t route) const noexcept { return by_key_.find(route) != nullptr; }
   /// The same for the holder's replies to the sponsor, whatever their route.
   [[nodiscard]] static bool issue_for_replies(peer_t& holder, peer_t& sponsor) noexcept;
   [[nodiscard]] bool admits_replies_to(const peer_t& sponsor) const noexcept;
@@ -23,26 +20,6 @@ class passes_t {
   [[nodiscard]] bool admits_evictions_at(const peer_t& sponsor) const noexcept;
   /// Revokes those that `peer` holds or sponsors.
   static void revoke_all(peer_t& peer) noexcept;
-
- private:
-  struct held_tag_t;
-  struct pass_t : mem::list_node_t<>, mem::list_node_t<held_tag_t> {
-    pass_t(peer_t& holder, peer_t& sponsor, std::size_t size) noexcept
-        : holder(holder), sponsor(sponsor), size(size) {}
-    [[nodiscard]] bytes_t index_key() const noexcept {
-      return {reinterpret_cast<const std::byte*>(this + 1), size};
-    }
-    peer_t& holder;
-    peer_t& sponsor;
-    std::size_t size;
-  };
-
-  static void revoke(pass_t& pass) noexcept;
-
-  mem::index_t<pass_t> held_;
-  mem::list_t<pass_t, held_tag_t> held_list_;
-  mem::list_t<pass_t> sponsored_;
-  std::size_t sponsored_count_ = 0;
 };
 
 }  // namespace tr::net

@@ -133,7 +133,7 @@ class router_t {
   [[nodiscard]] addressee_t* find(std::uint32_t id, const peer_t& from) const noexcept;
   // These two on the receiving thread.
   void note_answer(request_t& request) noexcept;
-  void note_state(subscription_t& subscription, status_t state) noexcept;
+  void note_states(state_report_t& report) noexcept { reports_.push_back(report); }
 
   /// The mount of a member that subscribed here and whose break is not settled, if there is one.
   [[nodiscard]] const graph::origin_ref_t& unsettled() const noexcept { return unsettled_; }
@@ -149,11 +149,6 @@ class router_t {
   hook_t<std::string_view> on_first_refusal;
 
  private:
-  struct report_t {
-    subscription_t* subscription;
-    status_t state;
-  };
-
   [[nodiscard]] peer_t* longest_mount(bytes_t key) const noexcept;
   [[nodiscard]] bool is_in_use(bytes_t key) noexcept;
   [[nodiscard]] bool open_legs_to(peer_t& member) noexcept;
@@ -189,7 +184,7 @@ class router_t {
   std::size_t unsettled_count_ = 0;
 
   mem::list_t<request_t> answered_;
-  mem::vector_t<report_t> reports_;
+  mem::list_t<state_report_t> reports_;
   mem::vector_t<peer_t*> swollen_;
 };
 

@@ -30,6 +30,15 @@ class subscription_t : public graph::edge_t, public mem::list_node_t<> {
   ~subscription_t() = default;
 };
 
+/// The states that a subscription is about to be told by one leg, in this order. It lies in the
+/// leg, so that telling needs no memory.
+struct state_report_t : mem::list_node_t<> {
+  subscription_t* subscription = nullptr;
+  status_t failure = status_t::ok;
+  bool is_live = false;
+  bool has_lagged = false;
+};
+
 /// A subscription as one peer knows it. It grants credit as its subscription makes room, subscribes
 /// again whenever the link returns, and outlives the subscription until the peer's slot is cleared.
 /// The router's guard is held for every call unless one says otherwise.
@@ -58,6 +67,7 @@ class leg_t final : public graph::retirable_t,
   void ask() noexcept;
   /// The subscription has ended. Needs a section, as the next one does.
   void cancel() noexcept;
+  void on_link_up() noexcept;
   void on_link_down() noexcept;
   /// Some of a member's values may be missing. The other members are still heard.
   void report_gap() noexcept;
@@ -106,6 +116,7 @@ class leg_t final : public graph::retirable_t,
   void set_state(state_t state) noexcept;
   void wait(instant_t period) noexcept;
   void report(status_t state) noexcept;
+  void tell(status_t state) noexcept;
   void forget_progress() noexcept;
   void ask_again() noexcept;
   void on_answer(const reply_t& reply) noexcept;
@@ -148,6 +159,7 @@ class leg_t final : public graph::retirable_t,
   instant_t due_ = 0;
 
   // The receiving thread's alone.
+  state_report_t untold_;
   graph::origin_ref_t origin_;
   note_t::position_t received_;
   std::uint64_t granted_ = 0;
