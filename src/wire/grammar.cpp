@@ -59,6 +59,21 @@ result_t<header_t> read_root(Cursor cursor) noexcept {
   return header;
 }
 
+// Most nodes are leaves with no options, for which the rules come down to a few instructions.
+template <class Cursor>
+std::size_t skip_plain_leaves(Cursor& cursor, std::size_t at, std::size_t end) noexcept {
+  constexpr std::uint32_t kOptionBits = 0xFF00;
+  for (header_t header{}; kInlinesHotPaths && end - at >= kMinHeaderBytes;) {
+    if ((cursor.template read<std::uint32_t>(at) & kOptionBits) != 0 ||
+        failed(peek_header(cursor, at, end - at, header)) ||
+        header.length > end - at - kMinHeaderBytes) {
+      break;
+    }
+    at += kMinHeaderBytes + header.length;
+  }
+  return at;
+}
+
 template <class Cursor>
 status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budget) noexcept {
   // Each nested CRC rereads its children, so depth alone could make the work quadratic.
@@ -86,6 +101,7 @@ status_t walk_tree(Cursor cursor, mem::block_source_t& source, std::size_t budge
     } else {
       at = after;
     }
+    at = skip_plain_leaves(cursor, at, end);
     while (at == end && !open.empty()) {
       const open_node_t closed = open.pop();
       at = closed.resume;
