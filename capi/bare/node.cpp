@@ -21,7 +21,7 @@ class pool_t final : public mem::block_source_t {
 
   [[no_unique_address]] mem::guard_t guard;
   mem::first_fit_source_t blocks;
-  std::size_t kibibytes = 0;
+  std::size_t bytes = 0;
 };
 
 constinit pool_t pool;
@@ -44,9 +44,11 @@ net::instant_t now() noexcept {
 node_t* open_node(mem::block_source_t& source, const tracer_node_options_t& options,
                   net::limits_t limits) noexcept {
   if constexpr (config_t::kRoutes) limits.salt = tracer_random();
-  // A node and its link take 3 KiB, and a peer's subscription with a full backlog one more.
+  // A node and its link take 2.5 KiB, and a peer's subscription with a full backlog one more.
+  constexpr std::size_t kNodeBytes = 2560;
+  constexpr std::size_t kFeedBytes = 1024;
   if (&source == &pool && options.max_per_peer == 0) {
-    limits.max_per_peer = std::max<std::size_t>(pool.kibibytes, 4) - 3;
+    limits.max_per_peer = (std::max(pool.bytes, kNodeBytes + kFeedBytes) - kNodeBytes) / kFeedBytes;
   }
   node_t::settings_t config;
   override_default(config.request_timeout, options.request_timeout_ns);
@@ -115,7 +117,7 @@ void tracer_pool_add(void* storage, size_t size) {
   const mem::guard_scope_t lock(pool.guard);
   if (!storage) return;
   pool.blocks.add({static_cast<std::byte*>(storage), size});
-  pool.kibibytes += size / 1024;
+  pool.bytes += size;
 }
 
 tracer_pool_stats_t tracer_pool_stats(void) {

@@ -9,7 +9,7 @@ enum { SAMPLE_PERIOD_MS = 20 };
 TRACER_DEFINE_PATH(temp_path, "sensor", "temp");
 TRACER_DEFINE_PATH(led_path, "led");
 
-static char pool[5120];
+static char pool[4608];
 static tracer_vertex_t* temp;
 static volatile uint32_t now_ms;
 

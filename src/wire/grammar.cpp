@@ -3,6 +3,10 @@
 namespace tr::wire {
 namespace {
 
+static_assert(header_t::of(type_t::value, UINT32_MAX, opt::kTimestamp | opt::kCrc).total_size() >
+                  mem::kMaxBlockBytes,
+              "no length wraps round to a size that fits");
+
 struct open_node_t {
   std::size_t parent_end;  ///< where the enclosing body ends
   std::size_t resume;      ///< where this node's trailer ends

@@ -34,7 +34,7 @@ def symbols_of(image):
 
 class Board:
     def __init__(self, target, image):
-        emulator, self.led_address, self.led_bit = BOARDS[target]
+        emulator, self.led_address, self.led_bit = BOARDS[target.removesuffix("-plain")]
         self.symbols = symbols_of(image)
         self.directory = tempfile.TemporaryDirectory()
         self.noise = 0.0

@@ -16,6 +16,7 @@ from pathlib import Path
 from board import PATIENCE, Board
 
 IMAGES, HOST, TARGET = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
+IS_PLAIN = TARGET.endswith("-plain")
 TEMPERATURES = [f"{hundredths / 100:.2f}" for hundredths in range(2000, 3000)]
 
 
@@ -33,12 +34,12 @@ def is_a_break(said):
 class Stream:
     """tracer-sub on the sensor."""
 
-    def __init__(self, url, path):
+    def __init__(self, url, path, *options):
         self.path = path
         self.last = None
         self.lost = 0
         self.lines = queue.Queue()
-        command = [HOST / "tools/tracer-sub", "-c", url, "--json", path]
+        command = [HOST / "tools/tracer-sub", "-c", url, "--json", *options, path]
         self.tool = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.reader = threading.Thread(target=lambda: list(map(self.lines.put, self.tool.stdout)))
         self.reader.start()
@@ -56,10 +57,12 @@ class Stream:
         sample = json.loads(line)
         assert sample["path"] == self.path and sample["text"] in TEMPERATURES, sample
         number = TEMPERATURES.index(sample["text"])
-        self.lost += sample.get("lost", 0)
         if self.last is not None:
-            expected = (self.last + 1 + sample.get("lost", 0)) % len(TEMPERATURES)
-            assert number == expected, f"{sample} came after {TEMPERATURES[self.last]}"
+            skipped = (number - self.last - 1) % len(TEMPERATURES)
+            self.lost += skipped
+            # Plain v1 has no way to count a loss, but it neither repeats nor goes back.
+            is_right = skipped < 900 if IS_PLAIN else skipped == sample.get("lost", 0)
+            assert is_right, f"{sample} came after {TEMPERATURES[self.last]}"
         self.last = number
         return None
 
@@ -130,7 +133,8 @@ class Sensor(unittest.TestCase):
 
     def test_through_a_forwarding_node(self):
         url = self.forwarder()
-        stream = self.own(Stream(url, "/board/sensor/temp"))
+        eventually(lambda: self.board.word("now_ms") > 50)
+        stream = self.own(Stream(url, "/board/sensor/temp", "--current"))
         self.survives_noise_and_a_reset(stream, lambda: self.sets_the_led(url, "/board/led"))
         self.sets_the_led(url, "/board/led")
 
@@ -144,7 +148,7 @@ class Sensor(unittest.TestCase):
         for path, value, cause in [("led", "x" * 300, "backpressure"), ("none", "1", "not_found")]:
             self.assertIn(cause, self.tool("tracer-pub", url, "/board/" + path, value).stderr)
 
-        # On a slow line every backlog fills, and what did not fit is counted.
+        # On a slow line every backlog fills, and what did not fit is missed.
         self.board.delay = 0.2
         start = self.board.word("now_ms")
         eventually(lambda: self.board.word("now_ms") > start + 700)
@@ -157,7 +161,18 @@ class Sensor(unittest.TestCase):
                 stream.flows(1)
             stream.flows(10)
 
-    def test_stored_values(self):
+    def test_a_subscriber_that_leaves_frees_its_place(self):
+        url = self.forwarder()
+        for _ in range(3):
+            with contextlib.closing(Stream(url, "/board/sensor/temp")) as stream:
+                stream.flows(2)
+
+    def test_a_stored_value(self):
+        self.tool("tracer-pub", self.board.url, "/led", "1")
+        self.assertEqual(self.tool("tracer-sub", self.board.url, "--get", "/led").stdout, "1\n")
+
+    @unittest.skipIf(IS_PLAIN, "plain v1 gives only a vertex's own value")
+    def test_the_stored_values_of_a_subtree(self):
         eventually(lambda: self.board.word("now_ms") > 50)
         self.tool("tracer-pub", self.board.url, "/led", "1")
         lines = self.tool("tracer-sub", self.board.url, "--get", "-v", "/").stdout.splitlines()
@@ -165,6 +180,7 @@ class Sensor(unittest.TestCase):
         self.assertIn(lines[1].removeprefix("/sensor/temp "), TEMPERATURES)
 
 
+@unittest.skipIf(IS_PLAIN, "the part changes nothing that it tests")
 class SelfTest(unittest.TestCase):
     def test_the_c_api_on_the_target(self):
         images = sorted(IMAGES.glob(f"selftest-{TARGET}*.elf"))

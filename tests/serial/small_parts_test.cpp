@@ -2,13 +2,14 @@
 #include <tracer/mem/first_fit.hpp>
 #include <tracer/mem/placement.hpp>
 #include <tracer/mem/small_index.hpp>
+#include <tracer/net/extensions.hpp>
 #include <tracer/wire/static_key.hpp>
 #include <vector>
 
 #include "support/counting_source.hpp"
 #include "support/hex.hpp"
 
-// What firmware uses in place of a heap, a hash table and a path parser.
+// What firmware uses in place of a heap, a hash table, a path parser and <charconv>.
 namespace tr::mem {
 namespace {
 
@@ -96,6 +97,26 @@ TEST(a_static_key_is_what_parsing_gives_and_a_bad_one_does_not_compile) {
   assert_bytes_equal(as_text(kTemp.bytes()), as_text(parsed.bytes()));
   static_assert(compiles<"/"> && compiles<"/a/b">);
   static_assert(!compiles<"a"> && !compiles<"/a//b"> && !compiles<"/a.b"> && !compiles<"/\xff">);
+}
+
+TEST(a_seed_is_up_to_four_hexadecimal_numbers_and_nothing_else) {
+  using net::seed_t;
+  const auto rewritten = [](std::string_view text) {
+    const seed_t seed = seed_t::parse(as_bytes(text));
+    const net::seed_path_t path(seed);
+    return seed.is(seed_t::kind_t::none) ? "" : std::string(as_text(path.bytes().subspan(1)));
+  };
+  const seed_t seed = seed_t::parse(as_bytes("~w9a-f0-ffffffffffffffff-100000000"));
+  assert_true(seed.is(seed_t::kind_t::write) && seed.number == 0x9A && seed.charge == 0xF0 &&
+              seed.lost == UINT64_MAX && seed.position == 0x100000000);
+  for (const char* text : {"~s0", "~rffffffff-1", "~w1-0-0-123456789abcdef0"}) {
+    assert_bytes_equal(rewritten(text), text);
+  }
+  assert_bytes_equal(rewritten("~w00000000000000000AF-0"), "~waf");
+  for (const char* text : {"~s", "s12", "~s-1", "~s1-", "~s1--2", "~s1-2-3-4-5", "~sg", "~s/",
+                           "~s:", "~s@", "~s`", "~s100000000", "~s1-10000000000000000"}) {
+    assert_bytes_equal(rewritten(text), "");
+  }
 }
 
 }  // namespace
