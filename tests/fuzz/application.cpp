@@ -47,8 +47,8 @@ class application_t::subscription_t final : public net::subscription_t {
     check_value(*sample->value);
     const graph::origin_t* path = sample->path();
     if (!path) return;
-    CHECK(wire::check_key(path->key()) == wire::path_fault_t::none);
     CHECK(starts_with(path->key(), as_bytes(self.key_)));
+    CHECK(wire::check_key(path->key().subspan(self.key_.size())) == wire::path_fault_t::none);
   }
   void on_state(status_t state) noexcept override { CHECK(status_name(state) != nullptr); }
   void destroy() noexcept override { delete this; }
@@ -152,9 +152,9 @@ void application_t::publish(bytes_t key, std::string_view bytes, bool waits) {
   if (const net::peer_ref_t peer = router().find_mount(key)) {
     const graph::origin_ref_t path = graph::origin_t::make(source(), key);
     if (!path || peer->kind == peer_t::kind_t::bus) return;
-    if (waits && !peer->outbox.has_room(value->footprint(), path.get())) return;
+    if (waits && !peer->outbox->has_room(value->footprint(), path.get())) return;
     graph::delivery_t delivery(*value, *path, traits);
-    (void)peer->outbox.write(delivery);
+    (void)peer->outbox->write(delivery);
   } else if (graph::vertex_t* vertex = graph().open(key)) {
     if (waits && graph::find_full_edge(*vertex, value->footprint())) return;
     graph::delivery_t delivery(*value.leak(), *vertex, traits);

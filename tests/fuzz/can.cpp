@@ -34,14 +34,19 @@ constexpr std::size_t kMaxFrame = 4000;
 struct talker_t {
   talker_t(identity_t self, std::string_view name) : sender(source, self, as_bytes(name)) {}
 
+  /// Whether parts of two of its frames can meet in a way that no receiver could see.
+  [[nodiscard]] bool is_ambiguous() const {
+    return slices > kLastEndpoint || (has_lost && has_reordered);
+  }
+
   bounded_source_t source;
   sender_t::account_t account;
   sender_t sender;
   std::deque<packet_t> waiting;
   std::deque<std::string> owed;
   std::size_t slices = 0;
-  /// Its slices may be taken for another frame's, which no receiver can see.
-  bool is_ambiguous = false;
+  bool has_lost = false;
+  bool has_reordered = false;
 };
 
 class bus_t final : sink_t {
@@ -116,7 +121,6 @@ class bus_t final : sink_t {
                              talker.account));
     if (target == kSelf || target == kEveryone) talker.owed.push_back(frame);
     talker.slices += slices_for(size, &talker == talkers_.data() ? kClassicBytes : kFdBytes);
-    talker.is_ambiguous = talker.slices > kLastEndpoint;
     drain(talker);
   }
 
@@ -147,8 +151,14 @@ class bus_t final : sink_t {
     std::deque<packet_t>& waiting = talker.waiting;
     if (waiting.empty()) return;
     count = std::min(count, waiting.size() - 1);
-    if (op == op_t::lose) waiting.erase(waiting.begin(), waiting.begin() + count + 1);
-    if (op == op_t::overtake) std::swap(waiting.front(), waiting[count]);
+    const auto chosen = waiting.begin() + static_cast<std::ptrdiff_t>(count);
+    talker.has_lost = talker.has_lost || op == op_t::lose;
+    talker.has_reordered = talker.has_reordered || op == op_t::overtake;
+    if (op == op_t::lose) waiting.erase(waiting.begin(), chosen + 1);
+    // Packets with one identifier keep their order.
+    if (op == op_t::overtake && std::ranges::find(waiting, chosen->id, &packet_t::id) == chosen) {
+      std::rotate(waiting.begin(), chosen, chosen + 1);
+    }
     if (op != op_t::repeat) return;
     hear(waiting.front());
     carry(talker, 1);
@@ -207,7 +217,7 @@ class bus_t final : sink_t {
     talker_t& talker = talkers_[from];
     const auto owed = std::ranges::find(talker.owed, frame);
     if (owed == talker.owed.end()) {
-      CHECK(talker.is_ambiguous && !is_sound_);
+      CHECK(talker.is_ambiguous() && !is_sound_);
     } else if (is_sound_) {
       missed_ += owed - talker.owed.begin();
       talker.owed.erase(talker.owed.begin(), owed + 1);

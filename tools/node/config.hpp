@@ -52,6 +52,8 @@ struct config_t {
 
 /// Adds what a TOML file says to `config`.
 void read_config_file(const std::string& file, config_t& config);
+/// The same for the `text` of one that has been read.
+void read_config(std::string_view text, const std::string& file, config_t& config);
 
 /// Fills in what was left unsaid, and refuses parts that contradict each other.
 void complete(config_t& config);

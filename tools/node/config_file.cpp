@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <chrono>
+#include <fstream>
 
 #include "common/path.hpp"
 #include "common/size.hpp"
@@ -157,14 +158,9 @@ void read_bridge(const table_t& top, std::string_view folder, config_t& config) 
   }
 }
 
-toml::table parse(const std::string& file) {
-  struct stat info{};
-  if (stat(readable_file("", file).c_str(), &info) == 0 &&
-      (!S_ISREG(info.st_mode) || info.st_size > kLargestFile)) {
-    throw bad_data_t(file + " is not a file of at most 1 MiB");
-  }
+toml::table parse(std::string_view text, const std::string& file) {
   try {
-    return toml::parse_file(file);
+    return toml::parse(text, std::string_view(file));
   } catch (const toml::parse_error& fault) {
     refuse_at(fmt::format("{}, line {}", file, std::max(fault.source().begin.line, 1U)),
               fmt::format("not TOML in UTF-8: {}", fault.description()));
@@ -186,7 +182,18 @@ void check_version(const toml::table& document) {
 }  // namespace
 
 void read_config_file(const std::string& file, config_t& config) {
-  const toml::table document = parse(file);
+  struct stat info{};
+  if (stat(readable_file("", file).c_str(), &info) == 0 &&
+      (!S_ISREG(info.st_mode) || info.st_size > kLargestFile)) {
+    throw bad_data_t(file + " is not a file of at most 1 MiB");
+  }
+  std::string text(static_cast<std::size_t>(info.st_size), 0);
+  if (!std::ifstream(file).read(text.data(), info.st_size)) fail_with_errno("cannot read " + file);
+  read_config(text, file, config);
+}
+
+void read_config(std::string_view text, const std::string& file, config_t& config) {
+  const toml::table document = parse(text, file);
   check_version(document);
   const std::string folder = file.substr(0, file.rfind('/') + 1);
   const table_t top(document, "",

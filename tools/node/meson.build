@@ -1,7 +1,8 @@
-node_sources = files(
-  'config.cpp', 'config_file.cpp', 'main.cpp', 'options.cpp', 'server.cpp', 'url.cpp', 'web.cpp',
-  'mqtt/bridge.cpp', 'mqtt/client.cpp', 'mqtt/local_end.cpp', 'mqtt/outbox.cpp',
-  'mqtt/routes.cpp', 'mqtt/settings.cpp')
+node_parsers = files(
+  'config.cpp', 'config_file.cpp', 'url.cpp', 'mqtt/routes.cpp', 'mqtt/settings.cpp')
+node_sources = node_parsers + files(
+  'main.cpp', 'options.cpp', 'server.cpp', 'web.cpp',
+  'mqtt/bridge.cpp', 'mqtt/client.cpp', 'mqtt/local_end.cpp', 'mqtt/outbox.cpp')
 node_deps = [
   console_dep.partial_dependency(links: true),
   dependency('tomlplusplus', required: wanted, disabler: true, include_type: 'system'),

@@ -1,1 +1,2 @@
-pub_sources = files('json_line.cpp', 'main.cpp', 'options.cpp', 'publisher.cpp', 'reader.cpp')
+pub_parsers = files('json_line.cpp', 'reader.cpp')
+pub_sources = pub_parsers + files('main.cpp', 'options.cpp', 'publisher.cpp')
