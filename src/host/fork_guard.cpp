@@ -26,6 +26,14 @@ void fork_guard_t::remove(node_t& node) noexcept {
   nodes.remove(node);
 }
 
+bool fork_guard_t::is_in_any_round() noexcept {
+  const std::lock_guard lock(nodes_mutex);
+  for (node_t& node : nodes) {
+    if (node.state() != node_t::state_t::inherited && node.driver_.loop().is_in_round()) return true;
+  }
+  return false;
+}
+
 void fork_guard_t::before() noexcept {
   nodes_mutex.lock();
   graph::reclaimer_t::before_fork();

@@ -4,6 +4,11 @@
 
 // A node's life, from opening to its last reference.
 namespace tr::host {
+namespace {
+
+constexpr pthread_t kWhicheverThread = ~pthread_t{};
+
+}  // namespace
 
 node_t::node_t(mem::block_source_t& source, const node_config_t& config) noexcept
     : node_base_t(source,
@@ -56,14 +61,15 @@ void node_t::on_timer() noexcept {
 
 // Shutting down may happen in a signal handler, so the work of it is done here.
 void node_t::after_round() noexcept {
-  if (is_open() || router_.has_stopped()) return;
-  driver_.loop().as_round([&] { router_.stop(); });
+  if (is_open()) return;
+  if (closes_after_turn_.load() == kWhicheverThread) driver_.end_turn();
+  if (!router_.has_stopped()) driver_.loop().as_round([&] { router_.stop(); });
 }
 
 void node_t::after_turn() noexcept {
-  if (closes_after_turn_.load() != pthread_self()) return;
-  closes_after_turn_.store({});
-  (void)close();
+  pthread_t closer = closes_after_turn_.load();
+  if (closer != pthread_self() && closer != kWhicheverThread) return;
+  if (closes_after_turn_.compare_exchange_strong(closer, {})) (void)close();
 }
 
 void node_t::shut_down() noexcept {
@@ -89,6 +95,13 @@ status_t node_t::close() noexcept {
   router_.stop();
   if (graph::reclaimer_t::in_callback()) {
     graph::reclaimer_t::defer(late_close_);
+    return status_t::ok;
+  }
+  // Another node's links must not wait for this one's thread, which may be waiting for them.
+  if (driver_.has_thread() && fork_guard_t::is_in_any_round()) {
+    const node_ref_t alive = node_ref_t::retain(this);
+    closes_after_turn_.store(kWhicheverThread);
+    driver_.loop().kick();
     return status_t::ok;
   }
   const status_t status = finish_close();

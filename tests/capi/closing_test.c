@@ -277,6 +277,38 @@ RULE(closing_while_other_threads_publish_fails_them_cleanly) {
   }
 }
 
+typedef struct {
+  tracer_node_t* other;
+  counter_t* steps;
+} rival_t;
+
+static void close_the_other(void* ctx, const tracer_sample_t* sample) {
+  (void)sample;
+  const rival_t* rival = ctx;
+  ++*rival->steps;
+  reach(rival->steps, 2);
+  (void)tracer_node_close(rival->other);
+}
+
+static void count_step(void* ctx) { ++*((rival_t*)ctx)->steps; }
+
+RULE(two_nodes_may_close_each_other_from_their_own_threads) {
+  tracer_node_t* source = open_member("source");
+  tracer_node_t* nodes[] = {open_member("left"), open_member("right")};
+  counter_t* steps = NEW(counter_t);
+  for (size_t at = 0; at < 2; ++at) {
+    rival_t* rival = NEW(rival_t);
+    *rival = (rival_t){disown(nodes[1 - at]), steps};
+    subscribe(nodes[at], "/x", SUB_OPTIONS(.release = count_step), close_the_other, rival);
+  }
+  tracer_vertex_t* x = open_vertex(source, "/x", 0);
+  OK(tracer_wait_subscribers(x, 2, PATIENCE));
+  OK(put(x, 1));
+  EVENTUALLY(*steps == 4);
+  EVENTUALLY(tracer_link_state(source, "/net/local/left") < 0 &&
+             tracer_link_state(source, "/net/local/right") < 0);
+}
+
 RUN(ON_LINKS(after_a_flush_the_peer_has_everything),
     ON(after_a_flush_the_peer_has_everything, WRITES),
     ON_LINKS(a_flush_names_the_peer_that_is_behind),
@@ -294,4 +326,5 @@ RUN(ON_LINKS(after_a_flush_the_peer_has_everything),
     EVERYWHERE(handles_of_a_closed_node_fail_and_close_in_any_order),
     EVERYWHERE(values_and_samples_outlive_everything),
     EVERYWHERE(a_callback_may_close_its_node_and_every_handle),
+    TEST(two_nodes_may_close_each_other_from_their_own_threads),
     EVERYWHERE(closing_while_other_threads_publish_fails_them_cleanly))
