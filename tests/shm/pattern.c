@@ -1,7 +1,9 @@
 #include "pattern.h"
 
+#include <arpa/inet.h>
 #include <dirent.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +114,17 @@ long count_descriptors(void) {
   return count;
 }
 
+/* A sanitizer replaces malloc, and keeps its own count. */
+__attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
+
+long heap_kib(void) {
+  if (__sanitizer_get_current_allocated_bytes) {
+    return (long)(__sanitizer_get_current_allocated_bytes() / 1024);
+  }
+  const struct mallinfo2 heap = mallinfo2();
+  return (long)((heap.uordblks + heap.hblkhd) / 1024);
+}
+
 long memory_kib(int pid, const char* field) {
   char line[256];
   (void)snprintf(line, sizeof line, "/proc/%d/status", pid);
@@ -122,4 +135,16 @@ long memory_kib(int pid, const char* field) {
   }
   (void)fclose(status);
   return kib;
+}
+
+int reserve_port(unsigned* port) {
+  const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const int yes = 1;
+  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  const bool is_bound = setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+                        bind(fd, (struct sockaddr*)&address, size) == 0 &&
+                        getsockname(fd, (struct sockaddr*)&address, &size) == 0;
+  *port = ntohs(address.sin_port);
+  return is_bound ? fd : -1;
 }

@@ -28,7 +28,13 @@ bool is_writable(const void* address);
 /* How many of this process's mappings have `name` in their own. */
 long count_mappings(const char* name);
 long count_descriptors(void);
+/* What malloc has handed out, the library's cached blocks included. */
+long heap_kib(void);
 /* A line of /proc/PID/status, such as "VmRSS:". */
 long memory_kib(int pid, const char* field);
+
+/* Binds a loopback port, which a listener may share, and returns the socket that holds it, or -1.
+ */
+int reserve_port(unsigned* port);
 
 #endif

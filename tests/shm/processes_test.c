@@ -1,6 +1,5 @@
 /* Members in processes of their own: the program that $MEMBER names. */
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -111,13 +110,26 @@ static tracer_status_t publish_in_storm(void* vertex) {
   return tracer_publish(vertex, "12345678", 8);
 }
 
+static uint64_t structure_blocks(tracer_node_t* node) {
+  tracer_memory_t memory;
+  OK(tracer_node_memory(node, TRACER_POOL_STRUCTURE, &memory));
+  return memory.blocks;
+}
+
 RULE(killing_members_harms_nobody_and_leaves_nothing) {
+  enum { CACHED_KIB = 6 * 1024 };
   tracer_node_t* node = open_member("survivor");
   survey_t* seen = NEW(survey_t);
   subscribe(node, "/storm/victim", NULL, survey, seen);
   tracer_vertex_t* vertex = open_vertex(node, "/storm/survivor", PATIENCE);
   const long descriptors = count_descriptors();
   const long shared = memory_kib(getpid(), "RssShmem:");
+  const long heap = heap_kib();
+  /* The heap includes the block cache, which would hide a small leak. This node counts exactly. */
+  tracer_node_t* witness = open_node(NODE_OPTIONS(.name = "witness", .value_memory = SIZE_MAX));
+  OK(tracer_join(witness, NULL));
+  OK(tracer_flush(witness, PATIENCE));
+  const uint64_t blocks = structure_blocks(witness);
 
   const member_t bystander = ready(launch("hold", 0));
   thread_t* thread = start(publish_in_storm, vertex);
@@ -139,10 +151,14 @@ RULE(killing_members_harms_nobody_and_leaves_nothing) {
 
   assert_true(seen->received > KILLS);
   assert_int_equal(seen->damaged, 0);
+  EVENTUALLY(structure_blocks(witness) <= blocks);
+  OK(tracer_node_close(disown(witness)));
   EVENTUALLY(count_mappings("memfd:tracer") == 0 && count_descriptors() == descriptors);
-  assert_int_equal(memory_kib(getpid(), "RssShmem:"), shared);
-  print_message("%d kills, %ld values; the heap holds %zu KiB\n", KILLS, (long)seen->received,
-                mallinfo2().uordblks / KIB);
+  /* A mapping leaves the list before its pages are counted out. */
+  EVENTUALLY(memory_kib(getpid(), "RssShmem:") == shared);
+  assert_in_range(heap_kib(), 1, heap + CACHED_KIB);
+  print_message("%d kills, %ld values; the heap went from %ld KiB to %ld\n", KILLS,
+                (long)seen->received, heap, heap_kib());
 }
 
 static void film(tracer_vertex_t* camera, size_t viewers, long frames) {
