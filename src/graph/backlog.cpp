@@ -61,6 +61,7 @@ TRACER_FLATTEN void backlog_t::offer(delivery_t& delivery, bool takes_reference)
 // `mark` is given a copy, so that the usual entry's bits are put together in a register.
 bool backlog_t::offer(entry_t entry, bool stale) noexcept {
   entry.lost += take_unreported();
+  if (config_t::kRoutes) entry.flags |= std::exchange(unreported_flags_, 0);
   if (mode_ == mode_t::latest) {
     mark(entry_t(entry), stale);
     return true;
@@ -130,6 +131,7 @@ bool backlog_t::enqueue(const entry_t& entry) noexcept {
 // No later value need follow this one, so an earlier entry reports it where there is one.
 void backlog_t::drop(const entry_t& entry) noexcept {
   ++missed_;
+  if (config_t::kRoutes) unreported_flags_ |= entry.flags;
   if (queue_.empty()) {
     lose(1 + entry.lost);
   } else {
