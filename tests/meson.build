@@ -1,4 +1,4 @@
-cmocka = dependency('cmocka', required: get_option('tests'), disabler: true)
+cmocka = dependency('cmocka', required: get_option('tests'), disabler: true, include_type: 'system')
 # Tests are many and short, so compiling them costs more than running them.
 test_options = ['optimization=1']
 
