@@ -9,6 +9,10 @@ on_linux = host_machine.system() == 'linux'
 # Meson 1.0 does not know C++23, so each target asks for it.
 cpp23 = ['-std=c++23']
 core_args = cpp23 + ['-fno-exceptions', '-fno-rtti']
+# A tracer_sample_fn is given the core's sample_t, which has its argument's layout and another name.
+if cpp.get_id() == 'clang' and get_option('b_sanitize').contains('undefined')
+  core_args += '-fno-sanitize=function'
+endif
 
 subdir('src')
 if get_option('core_only')
