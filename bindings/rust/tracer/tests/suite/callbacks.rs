@@ -26,7 +26,7 @@ fn a_panic_ends_one_call_and_waits_in_the_subscription() -> Test {
     let (report, heard) = reports();
     let callback = move |sample: &Sample| match sample[0] {
         0 => report(()),
-        n => std::panic::panic_any(n),
+        n => panic_quietly(n),
     };
     let here = server.subscribe_with("/x", callback.clone())?;
     let on_the_io_thread = client.subscribe_with("/server/x", callback)?;

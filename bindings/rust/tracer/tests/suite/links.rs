@@ -104,7 +104,7 @@ fn each_request_is_answered_once() -> Test {
     remote.read_then(PATIENCE, named("early"))?;
     assert_eq!(answer(), ("early", Err(ErrorKind::NotFound)));
     remote.next_value_then(FOREVER, named("next"))?;
-    remote.write_then("a", PATIENCE, |written| panic!("{written:?}"))?;
+    remote.write_then("a", PATIENCE, |written| panic_quietly(format!("{written:?}")))?;
     assert_eq!(answer(), ("next", Ok(b"a".to_vec())));
     remote.read_then(PATIENCE, named("read"))?;
     assert_eq!(answer(), ("read", Ok(b"a".to_vec())));
@@ -214,7 +214,7 @@ fn a_websocket_listener_answers_http_until_it_is_unmounted() -> Test {
             let body = format!("{} {} {token:?}", request.method(), request.query());
             request.respond(200, "text/plain", body).unwrap();
         }
-        "/panic" => panic!("in a handler"),
+        "/panic" => panic_quietly("in a handler"),
         _ => (),
     })?;
     let address = node.link_url("/web")?["ws://".len()..].to_owned();

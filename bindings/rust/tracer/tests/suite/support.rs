@@ -81,3 +81,8 @@ pub fn in_own_process(test: impl FnOnce() -> Test) -> Test {
     assert!(said.contains("ok. 1 passed"), "{said}");
     Ok(())
 }
+
+/// For a library thread, where the test's output is not captured and a panic would look like a fault.
+pub fn panic_quietly(payload: impl std::any::Any + Send) -> ! {
+    std::panic::resume_unwind(Box::new(payload))
+}
