@@ -81,7 +81,7 @@ route_t* route_between(const node_t* from, const node_t* to) {
   return route;
 }
 
-#define FOR_EACH_END(end, owner)                                                        \
+#define FOR_EACH_END_OF(owner)                                                          \
   for (link_t* link = network.links; link < network.links + network.link_count; ++link) \
     for (end_t* end = link->ends; end < link->ends + 2; ++end)                          \
       if (end->node == (owner))
@@ -95,17 +95,17 @@ void boot(node_t* node) {
                                            node->node_backlog,
                                            (uint32_t)between(0, UINT32_MAX)},
                          &node->calls);
-  FOR_EACH_END(end, node) mount_end(end);
+  FOR_EACH_END_OF(node) mount_end(end);
 }
 
 void unplug(node_t* node, int64_t unnoticed_for) {
-  FOR_EACH_END(end, node) cut(link, unnoticed_for, between(MS, SECOND));
+  FOR_EACH_END_OF(node) cut(link, unnoticed_for, between(MS, SECOND));
 }
 
 void halt(node_t* node) {
   TRACE("node %d halts", node->id);
   node->troubled_at[BREAK] = run.now;
-  FOR_EACH_END(end, node) unmount_end(end);
+  FOR_EACH_END_OF(node) unmount_end(end);
   core_close(node->core);
   PROMISE(node->bytes_in_use == 0, "node %d leaked %ld bytes", node->id, (long)node->bytes_in_use);
 }
@@ -120,7 +120,7 @@ void stall(link_t* link, int64_t duration) {
 void stop(node_t* node, int64_t duration) {
   TRACE("node %d is stopped for %ld ms", node->id, (long)(duration / MS));
   node->stopped_until = node->troubled_at[DELAY] = later(node->stopped_until, run.now + duration);
-  FOR_EACH_END(end, node) {
+  FOR_EACH_END_OF(node) {
     if (link->medium != STREAM && duration > SILENCE)
       link->cut_at = earlier(link->cut_at, run.now + SILENCE);
   }

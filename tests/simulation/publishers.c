@@ -209,13 +209,13 @@ void check_nobody_is_blocked(void) {
   }
 }
 
-#define FOR_EACH_LANE(lane)                                                             \
+#define FOR_EACH_LANE                                                                   \
   for (int row = network.node_count; row < network.route_count; ++row)                  \
     for (const lane_t* lane = all.lanes[row]; lane < all.lanes[row] + VERTICES; ++lane) \
       if (lane->has_started)
 
 void write_down_every_lane(void) {
-  FOR_EACH_LANE(lane) {
+  FOR_EACH_LANE {
     const value_t* first = &ledger.values[lane->first];
     publish((burst_t){first->route, first->vertex, 1, 8, 8, true, 0});
     (void)run_publishers();
@@ -235,7 +235,7 @@ static void check_subscribers_were_told(const lane_t* lane) {
 }
 
 void check_failed_writes_were_reported(void) {
-  FOR_EACH_LANE(lane) check_subscribers_were_told(lane);
+  FOR_EACH_LANE check_subscribers_were_told(lane);
   for (const node_t* node = network.nodes; node < network.nodes + network.node_count; ++node) {
     const flusher_t* flusher = &all.flushers[node->id];
     uint64_t missing = 0;

@@ -44,7 +44,7 @@ typedef struct {
 
 static subscriber_t subscribers[MAX_SUBSCRIBERS];
 
-#define FOR_EACH_SUBSCRIBER(sub)                                                    \
+#define FOR_EACH_SUBSCRIBER                                                         \
   for (subscriber_t* sub = subscribers; sub < subscribers + MAX_SUBSCRIBERS; ++sub) \
     if (sub->handle)
 #define OWED(sub, holds, pattern, ...) \
@@ -232,7 +232,7 @@ void take(int number, int count) {
 
 bool run_subscribers(void) {
   bool has_taken = false;
-  FOR_EACH_SUBSCRIBER(sub) {
+  FOR_EACH_SUBSCRIBER {
     if (sub->interest.is_lazy || core_queued(sub->handle) == 0 ||
         !is_running(sub->interest.route->from))
       continue;
@@ -243,17 +243,17 @@ bool run_subscribers(void) {
 }
 
 void rouse_subscribers(bool latest_too) {
-  FOR_EACH_SUBSCRIBER(sub) sub->interest.is_lazy &= !latest_too && has(sub, TRACER_SUB_LATEST);
+  FOR_EACH_SUBSCRIBER sub->interest.is_lazy &= !latest_too && has(sub, TRACER_SUB_LATEST);
 }
 
 void kill_subscribers(const node_t* node) {
-  FOR_EACH_SUBSCRIBER(sub) {
+  FOR_EACH_SUBSCRIBER {
     if (sub->interest.route->from == node) unsubscribe((int)(sub - subscribers));
   }
 }
 
 void check_subscribers_have(const node_t* producer, int log_length) {
-  FOR_EACH_SUBSCRIBER(sub) {
+  FOR_EACH_SUBSCRIBER {
     const interest_t* interest = &sub->interest;
     if (interest->route->to != producer || interest->pulls || has(sub, TRACER_SUB_LATEST) ||
         !is_reliable(interest->route)) {
@@ -304,7 +304,7 @@ static void check_nothing_was_invented(const subscriber_t* sub) {
 }
 
 void check_subscribers_caught_up(bool a_sample_came_last) {
-  FOR_EACH_SUBSCRIBER(sub) {
+  FOR_EACH_SUBSCRIBER {
     if (sub->interest.pulls && sub->interest.is_lazy) continue;
     OWED(sub, sub->state == TRACER_OK, "is not live, but %s", name_of(sub->state));
     int64_t missed = 0;

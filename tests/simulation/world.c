@@ -5,7 +5,7 @@
 /* Longer than a lease, and than any deadline. */
 #define QUIET (11 * SECOND)
 
-#define FOR_EACH_NODE(node) \
+#define FOR_EACH_NODE \
   for (node_t* node = network.nodes; node < network.nodes + network.node_count; ++node)
 
 void create_world(uint64_t seed, bool traces) {
@@ -32,7 +32,7 @@ static void kill_node(node_t* node, int64_t unnoticed_for) {
 
 void start_world(void) {
   lay_routes();
-  FOR_EACH_NODE(node) start_node(node);
+  FOR_EACH_NODE start_node(node);
 }
 
 void restart(node_t* node, int64_t unnoticed_for) {
@@ -61,7 +61,7 @@ static void settle(int64_t quiet) {
 
 /* A burst of one is published at once, or waits for room. */
 static void write_to_every_vertex(void) {
-  FOR_EACH_NODE(node) {
+  FOR_EACH_NODE {
     for (int vertex = 0; vertex < VERTICES; ++vertex)
       publish((burst_t){route_between(node, node), vertex, 1, 8, 8, true, 0});
   }
@@ -84,16 +84,16 @@ static void check_the_end(void) {
   write_down_every_lane();
   settle(SECOND);
   write_to_every_vertex();
-  FOR_EACH_NODE(node) flush(node);
+  FOR_EACH_NODE flush(node);
   settle(SECOND);
   check_nobody_is_blocked();
   check_subscribers_caught_up(true);
   check_failed_writes_were_reported();
   check_requests_were_answered();
 
-  FOR_EACH_NODE(node) kill_subscribers(node);
+  FOR_EACH_NODE kill_subscribers(node);
   pass(QUIET);
-  FOR_EACH_NODE(node) {
+  FOR_EACH_NODE {
     const char* leftover = core_leftover(node->core);
     PROMISE(!leftover, "node %d still keeps %s", node->id, leftover);
     /* An await with no deadline has one that is centuries away. */
@@ -103,6 +103,6 @@ static void check_the_end(void) {
 
 void finish_world(void) {
   check_the_end();
-  FOR_EACH_NODE(node) kill_node(node, 0);
+  FOR_EACH_NODE kill_node(node, 0);
   check_requests_have_ended();
 }
