@@ -1,3 +1,8 @@
+# It has one thread, so ThreadSanitizer would find nothing.
+if get_option('b_sanitize') == 'thread'
+  subdir_done()
+endif
+
 simulation = static_library('simulation',
   'core.cpp',
   'ledger.c',
@@ -17,9 +22,9 @@ simulation = static_library('simulation',
 is_slow = get_option('b_sanitize') != 'none' or meson.is_cross_build()
 test('simulation', executable('simulate', 'seeds.c',
     include_directories: '../../capi', link_with: simulation, override_options: test_options),
-  args: ['1', is_slow ? '150' : '1000'], suite: ['core', 'sequential'], timeout: 120)
+  args: ['1', is_slow ? '150' : '1000'], suite: 'core', timeout: 120)
 
 test('simulation-cases', executable('simulation_cases_test', 'cases_test.c',
     include_directories: '../../capi', link_with: simulation, dependencies: cmocka,
     override_options: test_options),
-  suite: ['core', 'sequential'])
+  suite: 'core')

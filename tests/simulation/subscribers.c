@@ -37,7 +37,9 @@ typedef struct {
   bool may_repeat[VERTICES];
   int in_order_up_to;
   int64_t surplus; /* of counted losses over known ones, in this spell */
-  bool had_large;  /* a value that it may be told of only with a later one */
+  /* A value that could not be queued at all is counted on whichever is queued next, and that may be
+   * behind a newer value of its own vertex. */
+  bool may_be_told_late;
   bool is_in_spell;
   bool expects_resumed;
 } subscriber_t;
@@ -126,7 +128,8 @@ static int64_t count_missed(subscriber_t* sub, int vertex, int end) {
     const value_t* value = logged(producer_log(sub), position);
     if (value->vertex != vertex) continue;
     OWED(sub, may_be_missed(sub, value), "missed value %d for no reason", number_of(value));
-    sub->had_large |= !carries(sub->interest.route, value->size);
+    sub->may_be_told_late |= !carries(sub->interest.route, value->size) ||
+                             (troubles(sub->interest.route, value->stored_at) & EXHAUSTED) != 0;
     missed += 1 + (int64_t)value->lost_before;
   }
   return missed;
@@ -166,8 +169,8 @@ static void check_count(subscriber_t* sub, const value_t* value, uint64_t lost) 
   sub->surplus += (int64_t)lost;
   if (!has(sub, TRACER_SUB_LATEST) && from != NONE && from <= value->position) {
     sub->surplus -= count_missed(sub, value->vertex, value->position) + (int64_t)value->lost_before;
-    OWED(sub, sub->surplus >= 0 || sub->had_large, "was not told of %ld lost before value %d",
-         (long)-sub->surplus, number_of(value));
+    OWED(sub, sub->surplus >= 0 || sub->may_be_told_late,
+         "was not told of %ld lost before value %d", (long)-sub->surplus, number_of(value));
   }
   sub->owed_from[value->vertex] = (int)later(from, value->position + 1);
 }
