@@ -19,9 +19,15 @@ class burst_detector_t {
     if (close_sends >= kCloseSendsInBurst) return false;
     last_write_start_ = start;
     time_writing_then_ = time_writing;
+    write_timed(loop, write, start);
+    return true;
+  }
+
+  /// For a write that a link puts off, which also takes time from a burst to the others.
+  template <class Write>
+  static void write_timed(os::loop_t& loop, Write write, std::int64_t start = os::now()) noexcept {
     write();
     loop.traffic.time_writing.fetch_add(os::now() - start, std::memory_order_relaxed);
-    return true;
   }
 
   /// A frame was received, or the burst is over. Any thread.

@@ -224,7 +224,7 @@ void connection_t::on_timer() noexcept {
 void connection_t::on_batch_timer() noexcept {
   const std::uint32_t least = tail_ > kLaterTail ? kFramesPerLongTail : 1;
   const bool goes_on = std::exchange(frames_since_tail_, 0) >= least;
-  write_out();
+  burst_detector_t::write_timed(context_.loop, [&] { write_out(); });
   if (pace_ != pace_t::batching) return;
   if (goes_on) {
     context_.tails.add(context_.loop);
@@ -232,8 +232,8 @@ void connection_t::on_batch_timer() noexcept {
     context_.loop.at_round_end(*this);
     return;
   }
+  // The burst may only be busy with other links, which the next send will see.
   pace_ = pace_t::idle;
-  burst_.reset();
   drop_buffers();
 }
 
