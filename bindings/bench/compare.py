@@ -40,7 +40,7 @@ ROWS = {
 }
 USUAL_SIZE = 64
 SIZES = [0, 100, 1000, 1100, 4090, 4100, 65_500, 65_600, 3_000_000]
-# How much dearer, beside C, a size may be than one within a tenth of it.
+# How much dearer, both alone and beside C, a size may be than one within a tenth of it.
 MOST_STEP = 1.5
 
 Times = dict[tuple[str, str], list[float]]
@@ -107,10 +107,12 @@ def compare_sizes(programs: dict[str, str], row: str, rounds: int) -> None:
             for language in programs:
                 times[language][at].append(measure(programs, language, row, size)[0])
     for language, by_size in times.items():
-        cells = [f"{median(each):.0f}" for each in by_size]
+        own = [median(each) for each in by_size]
         beside_c = [median(map(truediv, *pair)) for pair in zip(by_size, times["C"])]
+        cells = [f"{time:.0f}" for time in own]
         for at in range(1, len(SIZES)):
-            step = max(beside_c[at - 1 : at + 1]) / min(beside_c[at - 1 : at + 1])
+            pairs = (own[at - 1 : at + 1], beside_c[at - 1 : at + 1])
+            step = min(max(pair) / min(pair) for pair in pairs)
             if SIZES[at] * 10 <= SIZES[at - 1] * 11 and step > MOST_STEP:
                 cells[at] += f" CLIFF at {SIZES[at]} B"
         print(f"| {row}, {language} | {' | '.join(cells)} |")

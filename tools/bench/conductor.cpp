@@ -20,7 +20,7 @@ namespace {
 using nlohmann::json;
 
 constexpr double patience_seconds = 20;  // beyond a pass's own time
-constexpr int exit_patience_ms = 3000;
+constexpr int exit_patience_ms = 200;    // Zenoh can take seconds to close
 
 class scratch_directory_t {
  public:

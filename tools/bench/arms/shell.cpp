@@ -186,7 +186,8 @@ class mosquitto_t : public tools_t {
         "listener {} 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\nlog_dest none\n"
         "user root\n",
         port);
-    running_.emplace_back(words_t{"mosquitto", "-c", config}, STDIN_FILENO, STDERR_FILENO);
+    const fmt::file quiet("/dev/null", fmt::file::WRONLY);
+    running_.emplace_back(words_t{"mosquitto", "-c", config}, STDIN_FILENO, quiet.descriptor());
     const auto client = [&](const char* name, words_t words) {
       words.insert(words.begin(), {name, "-h", "127.0.0.1", "-p", port, "-t", "bench"});
       return words;

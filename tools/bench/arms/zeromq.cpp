@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <zmq.h>
 
+#include <algorithm>
+
 #include "arm.hpp"
 
 namespace tr::bench {
@@ -66,7 +68,8 @@ class zeromq_t : public endpoint_t {
   void* open(const setup_t& setup, int type, bool binds) {
     void* socket = sockets_.emplace_back(zmq_socket(context_, type));
     const bool inproc = row_.transport == transport_t::inproc;
-    const int high_water = inproc ? 0 : setup.size >= 65536 ? 16 : 10000;
+    const int per_mebibyte = static_cast<int>((1U << 20) / (setup.size + 1));
+    const int high_water = inproc ? 0 : setup.size > 4096 ? std::max(per_mebibyte, 16) : 10000;
     set(socket, ZMQ_SNDHWM, high_water);
     set(socket, ZMQ_RCVHWM, high_water);
     set(socket, ZMQ_LINGER, 0);

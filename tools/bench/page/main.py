@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import charts
 import tables
@@ -30,7 +31,7 @@ COMMANDS = {
     "firmware": f"firmware/build cortex-m0 >&2"
     f" && ninja -C {FOOTPRINTS} --quiet firmware/graph.elf firmware/router.elf >&2"
     f" && size {FOOTPRINTS}/firmware/graph.elf {FOOTPRINTS}/firmware/router.elf",
-    "rows": f"{BENCH} --json --time 80ms",
+    "rows": f"{BENCH} --json --time 80ms --rounds 7",
     "shapes": f"{BENCH} shapes",
     "vertices": f"{BENCH} vertices --rounds 3",
     "bindings": "bindings/bench/run 15",
@@ -60,14 +61,24 @@ def machine(rows: dict) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     lock = Path("tools/bench/arms/iceoryx2/Cargo.lock").read_text()
     zenoh = next(Path("build-bench/zenoh/conda-meta").glob("libzenohc-*")).name.split("-")[1]
+    compiler = subprocess.check_output(["g++", "-dumpfullversion"], text=True).strip()
     iceoryx2 = re.findall(r'name = "iceoryx2"\nversion = "(.*)"', lock)[0]
     return (
         f"On {os.cpu_count()} processors ({model[1] if model else platform.machine()}), with"
-        f" g++ {version_of('g++')}, zenoh-c {zenoh}, iceoryx {version_of('iceoryx')},\n"
+        f" g++ {compiler}, zenoh-c {zenoh}, iceoryx {version_of('iceoryx')},\n"
         f"iceoryx2 {iceoryx2}, ZeroMQ {version_of('libzmq3-dev')},"
         f" NNG {version_of('libnng-dev')} and mosquitto {version_of('mosquitto')}. Each figure is"
         f" the median of\n{rows['rounds']} interleaved rounds of {rows['seconds']} s.\n"
     )
+
+
+def warn_if_disturbed(rows: list[tables.Row]) -> None:
+    alone = [arm for row in rows if row["unit"] == "ns" for arm in row["arms"] if "median" in arm]
+    share = median(arm["cpu_cores"][0] for arm in alone)
+    if share < 0.95:
+        print(
+            f"The machine was busy: a spinning process got {share:.0%} of a core.", file=sys.stderr
+        )
 
 
 def fill(path: Path, sections: dict[str, str]) -> None:
@@ -104,6 +115,7 @@ def write_pages() -> None:
     charts.draw_speeds(rows, FOLDER / "speeds.svg")
     charts.draw_sizes(rows, FOLDER / "sizes.svg")
     print(sections["shortfalls"], f"Wrote {PAGE} and {FOLDER}/.", sep="\n")
+    warn_if_disturbed(rows)
 
 
 def main(parts: list[str]) -> int:

@@ -73,7 +73,7 @@ def summary(rows: list[Row]) -> str:
             "; ".join(goal(each) if each["met"] else f"**{goal(each)}**" for each in judged),
         ]
 
-    head = ["Row", "Callback", "Pull", "Best peer", "Floor", "Goal (bold is missed)"]
+    head = ["Row", "Tracer", "With pull", "Best peer", "Floor", "Goal (bold is missed)"]
     return table(head, map(line, filter(is_headline, rows)))
 
 
