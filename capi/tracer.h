@@ -2,8 +2,14 @@
  *
  *  Every function may be called from any thread; only a handle's own close may not overlap other
  *  calls on it. Callbacks run with no lock held, may run on several threads at once, and may
- *  publish, subscribe, unsubscribe and close. Closing or releasing NULL does nothing. NULL
- *  arguments, bad paths, a wrong options size and exhausted memory are statuses. */
+ *  publish, subscribe, unsubscribe and close. A callback that a call on a handle runs itself, as a
+ *  publish runs local subscribers, may close that handle. Release hooks, logs and replies can run
+ *  inside any call, on any thread, so they may close only a handle that is not in use. A callback
+ *  that waits with no deadline for another node, in tracer_join or tracer_unmount, deadlocks if
+ *  that node's does the same.
+ *
+ *  Closing or releasing NULL does nothing. NULL arguments, bad paths, a wrong options size and
+ *  exhausted memory are statuses. */
 #ifndef TRACER_H
 #define TRACER_H
 
@@ -159,7 +165,8 @@ TRACER_API void tracer_node_shutdown(tracer_node_t* node);
 /** Shuts the node down, flushes for up to 2 s, closes its links and runs its release hooks.
  *  Ownership: consumes `node`, even on failure. Its other handles fail from now on and are closed
  *  in any order; values outlive them all.
- *  Threads: works from atexit, and from a callback, where it completes after the callback returns.
+ *  Threads: works from atexit, and from a callback, where it completes after the callback returns,
+ *  perhaps on the node's own thread.
  *  Fails: as tracer_flush. */
 TRACER_API tracer_status_t tracer_node_close(tracer_node_t* node);
 
@@ -474,8 +481,8 @@ TRACER_API tracer_status_t tracer_list(tracer_node_t* node, const char* path,
                                        void (*fn)(void* ctx, const char* name), void* ctx);
 
 /** Removes the vertex at `path`, if there is one, and all below it, with their values, policies,
- *  handlers, fields and ACLs. Peers' subscriptions to them end; this node's stay. Their handles
- *  fail with TRACER_NOT_FOUND until the path is opened again.
+ *  handlers, fields and ACLs. A plain v1 peer's subscriptions to them end; others stay, and hear
+ *  the path when it returns. Their handles fail with TRACER_NOT_FOUND until it is opened again.
  *  Fails: TRACER_INVALID_PATH for "/". */
 TRACER_API tracer_status_t tracer_retire(tracer_node_t* node, const char* path);
 
