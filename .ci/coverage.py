@@ -20,7 +20,11 @@ Lines = dict[int, bool]
 
 
 def output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    # llvm-cov warns of each inline function that one program holds unused and another runs.
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stdout
 
 
 def lines_run() -> dict[Path, Lines]:
@@ -33,7 +37,7 @@ def lines_run() -> dict[Path, Lines]:
         is_linked = target["type"] in ("executable", "shared library") and program.exists()
         if not is_linked or b"__llvm_covmap" not in program.read_bytes():
             continue
-        export = ["export", "--format=lcov", "--skip-functions", "--skip-branches", "--no-warn"]
+        export = ["export", "--format=lcov", "--skip-functions", "--skip-branches"]
         for record in output("llvm-cov-19", *export, "--instr-profile", profile, program).split(
             "\n"
         ):
@@ -56,7 +60,7 @@ def main() -> None:
     layers: dict[str, list[bool]] = defaultdict(list)
     for file, lines in sorted(lines_run().items()):
         if layer := layer_of(file):
-            layers[layer] += lines.values()
+            layers[layer if layer.startswith("src/") else layer.split("/")[0]] += lines.values()
         if any(map(file.is_relative_to, sys.argv[1:])):
             for number, text in enumerate(file.read_text().split("\n"), 1):
                 if not lines.get(number, True):
