@@ -100,7 +100,8 @@ static void pass_round(void) {
   FOR_EACH(0, ROLES) {
     process_t* process = &processes[site][role];
     reap(site, role, WNOHANG, board->phase == OVER ? 0 : -1);
-    if (process->stopped_for > 0 && --process->stopped_for == 0) kill(process->pid, SIGCONT);
+    if (process->stopped_for == 1) kill(process->pid, SIGCONT);
+    if (process->stopped_for > 0) --process->stopped_for;
   }
 }
 

@@ -10,6 +10,8 @@ typedef struct {
   heard_t* heard;
   tracer_sub_t* sub;
   bool is_survivors; /* both ends live to the end */
+  /* A member that is stopped as it joins holds waiting publishers up for only 5 s. */
+  bool may_miss_once;
   uint64_t newest[LIVES];
 
   tracer_sample_t held[HELD];
@@ -19,7 +21,7 @@ typedef struct {
 static stream_t streams[MOST_INPUTS];
 
 /* Why a sample may not follow `previous` from the same publisher, or NULL. */
-static const char* fault_in_sequence(const stream_t* stream, const tracer_sample_t* sample,
+static const char* fault_in_sequence(stream_t* stream, const tracer_sample_t* sample,
                                      uint64_t previous) {
   const input_t* input = stream->input;
   const uint64_t number = pattern_number(sample->data);
@@ -30,7 +32,10 @@ static const char* fault_in_sequence(const stream_t* stream, const tracer_sample
   }
   if (sample->lost < number - previous - 1) return "values were lost in silence";
   const bool waits = cast[input->role].outputs[input->output].waits;
-  return waits && sample->lost != 0 ? "a waiting publisher's values were lost" : NULL;
+  if (!waits || sample->lost == 0) return NULL;
+  if (!stream->may_miss_once) return "a waiting publisher's values were lost";
+  stream->may_miss_once = false;
+  return NULL;
 }
 
 static void check(void* ctx, const tracer_sample_t* sample) {
@@ -82,6 +87,7 @@ void open_inputs(tracer_node_t* node, int site, int role) {
     stream->input = input;
     stream->heard = &board->actors[site][role].heard[at];
     stream->is_survivors = role < SURVIVORS && input->role < SURVIVORS;
+    stream->may_miss_once = role == MEMBER;
     if (tracer_subscribe(node, input->path, &options, input->flags & PULLED ? NULL : check, stream,
                          &stream->sub) < 0) {
       fail("subscribing to %s: %s", input->path, tracer_last_error());
