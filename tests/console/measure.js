@@ -1,4 +1,4 @@
-// The figures in docs/performance.md: node tests/console/measure.js [page|publishers]
+// The figures in docs/performance/other.md: node tests/console/measure.js [page|publishers]
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
