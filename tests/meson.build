@@ -31,8 +31,8 @@ endif
 if get_option('serial').allowed()
   subdir('serial')
 endif
-foreach name : ['simulation', 'exerciser', 'limits', 'soak', 'fuzz']
-  if import('fs').exists(name / 'meson.build')
-    subdir(name)
-  endif
-endforeach
+subdir('simulation')
+subdir('exerciser')
+subdir('limits')
+subdir('soak')
+subdir('fuzz')
