@@ -37,10 +37,20 @@ TEST(a_recording_cut_short_replays_up_to_its_last_whole_line) {
                 ") <(grep -v /end again.jsonl | " WITHOUT_TIMES ")"));
 }
 
+TEST(a_day_that_its_month_lacks_is_not_a_time) {
+  const char* replay =
+      "echo '{\"path\":\"/a\",\"time\":\"%sT12:00:00Z\",\"text\":\"1\"}' | tracer-pub --json "
+      "--realtime";
+  expect_error(run(replay, "2026-02-29"), 1, "is not a time");
+  expect_error(run(replay, "2026-04-31"), 1, "is not a time");
+  expect_ok(run(replay, "2024-02-29"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOOL_TEST(a_replay_has_the_recorded_paths_bytes_and_spacing),
       TOOL_TEST(a_recording_cut_short_replays_up_to_its_last_whole_line),
+      TOOL_TEST(a_day_that_its_month_lacks_is_not_a_time),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

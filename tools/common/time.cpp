@@ -73,6 +73,8 @@ std::optional<wall_time_t> parse_time(std::string text) {
   // Years that nanoseconds since 1970 can hold.
   const int year = fields.tm_year + 1900;
   if (rest == nullptr || *rest != 0 || year < 1969 || year > 2200) return std::nullopt;
+  const std::chrono::month month(fields.tm_mon + 1);
+  if (!(std::chrono::year(year) / month / fields.tm_mday).ok()) return std::nullopt;
   return wall_time_t(std::chrono::seconds(timegm(&fields) - zone.tm_gmtoff)) + fraction;
 }
 
