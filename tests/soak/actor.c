@@ -47,8 +47,9 @@ static size_t draw_size(unsigned* seed) {
 
 /* A value's number is its publisher's life, then its place in the stream. */
 static void publish_some(tracer_vertex_t* vertex, const output_t* output, uint64_t life,
-                         atomic_uint* published, unsigned* seed) {
-  const bool is_burst = board->phase == STORM && rand_r(seed) % 100 == 0;
+                         atomic_uint* published, unsigned* seed, long calm_ticks) {
+  /* A connection keeps its send buffer until a burst ends, so a calm starts with one. */
+  const bool is_burst = calm_ticks > 0 ? calm_ticks % 100 == 1 : rand_r(seed) % 100 == 0;
   for (int left = is_burst ? 60 : 1 + (rand_r(seed) % 2); left > 0; --left) {
     const uint64_t number = (life << 32) | (*published + 1);
     const size_t size = draw_size(seed);
@@ -80,9 +81,11 @@ void play(int site, int role_number) {
   }
 
   phase_t phase;
-  for (long tick = 0; (phase = board->phase) != OVER; ++tick) {
+  for (long tick = 0, calm_ticks = 0; (phase = board->phase) != OVER; ++tick) {
+    calm_ticks = phase == CALM ? calm_ticks + 1 : 0;
     for (int at = 0; vertices[at] && phase != SILENCE; ++at) {
-      publish_some(vertices[at], &role->outputs[at], self->life, &self->published[at], &seed);
+      publish_some(vertices[at], &role->outputs[at], self->life, &self->published[at], &seed,
+                   calm_ticks);
     }
     take_inputs();
     if (role_number < SURVIVORS && (phase == CALM || tick % TICKS_PER_READING == 0)) {
