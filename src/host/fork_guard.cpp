@@ -29,7 +29,8 @@ void fork_guard_t::remove(node_t& node) noexcept {
 bool fork_guard_t::is_in_any_round() noexcept {
   const std::lock_guard lock(nodes_mutex);
   for (node_t& node : nodes) {
-    if (node.state() != node_t::state_t::inherited && node.driver_.loop().is_in_round()) return true;
+    if (node.state() != node_t::state_t::inherited && node.driver_.loop().is_in_round())
+      return true;
   }
   return false;
 }

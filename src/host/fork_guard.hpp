@@ -12,7 +12,7 @@ class fork_guard_t {
   [[nodiscard]] static bool add(node_t& node) noexcept;
   static void remove(node_t& node) noexcept;
 
- /// Whether this thread is serving some node's links.
+  /// Whether this thread is serving some node's links.
   [[nodiscard]] static bool is_in_any_round() noexcept;
 
  private:

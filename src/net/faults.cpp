@@ -50,7 +50,9 @@ void router_t::note_refusal(peer_t& peer, const wire::fwd_t& request, status_t s
   say({": ", status_name(status) ? status_name(status) : "an error of the application's"});
   if (!why.empty()) say({"; ", why});
   if (status == status_t::denied) say({"; its rights are ", name_of(peer.rights)});
-  const std::string_view cause = text.ok() ? as_text(text.bytes()) : "a peer's request failed, and there is no memory to say more";
+  const std::string_view cause =
+      text.ok() ? as_text(text.bytes())
+                : "a peer's request failed, and there is no memory to say more";
   note_refusal(peer, cause);
   if (peer.totals.refused.get() == 1) on_first_refusal(cause);
 }

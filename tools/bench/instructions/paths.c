@@ -1,5 +1,6 @@
-/* Runs each main path between callgrind's requests to start and to report a count. One thread drives
- * every node, and a burst is published from a callback, so that no count depends on the clock. */
+/* Runs each main path between callgrind's requests to start and to report a count. One thread
+ * drives every node, and a burst is published from a callback, so that no count depends on the
+ * clock. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
