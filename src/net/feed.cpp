@@ -58,7 +58,10 @@ feed_t* feed_t::open(peer_t& peer, bytes_t key, bytes_t route, const terms_t& te
                      const wire::tlv_t& subscriber) noexcept {
   router_t& router = peer.router;
   graph::origin_ref_t path;
-  if (config_t::kHasExtensions && !(path = graph::origin_t::make(peer.source, key))) return nullptr;
+  if constexpr (config_t::kHasExtensions) {
+    path = graph::origin_t::make(peer.source, key);
+    if (!path) return nullptr;
+  }
   auto feed = mem::ref_t<feed_t>::adopt(
       mem::create<feed_t>(peer.source, peer, std::move(path), route, terms));
   if (!feed) return nullptr;

@@ -320,13 +320,13 @@ instant_t outbox_t::service(instant_t now) noexcept {
     if (is_idle && is_worth_keeping(lane)) continue;
     is_busy = true;
     // The probe for a flush may have been lost, while later writes keep the lane from silence.
-    if (lane.awaited != 0 && lane.settled.writes >= lane.awaited_up_to &&
-        !peer_.link->is_congested())
+    const bool has_room = peer_.link && !peer_.link->is_congested();
+    if (has_room && lane.awaited != 0 && lane.settled.writes >= lane.awaited_up_to)
       probe(lane, /*at_once=*/true);
     if (lane.silent_checks++ == 0) continue;
     if (is_idle) {
       close(lane);
-    } else if (peer_.link && !peer_.link->is_congested() &&
+    } else if (has_room &&
                (lane.overdraft == 0 || lane.silent_checks % kChecksPerPausedProbe == 0)) {
       probe(lane);
     }

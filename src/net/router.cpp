@@ -31,7 +31,10 @@ result_t<peer_ref_t> router_t::mount(bytes_t key, kind_t kind,
                                      const peer_traits_t& traits) noexcept {
   const auto no_memory = std::unexpected(status_t::backpressure);
   graph::origin_ref_t path;
-  if (peer_t::kHasMount && !(path = graph::origin_t::make(source(), key))) return no_memory;
+  if constexpr (peer_t::kHasMount) {
+    path = graph::origin_t::make(source(), key);
+    if (!path) return no_memory;
+  }
   auto peer =
       peer_ref_t::adopt(mem::create<peer_t>(source(), *this, std::move(path), kind, traits));
   if (!peer || (peer_t::kIsNamed && !peer->subject_->ok())) return no_memory;
