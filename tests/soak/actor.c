@@ -1,6 +1,7 @@
 /* One process of the soak: it opens its role's links, and publishes at a gentle pace. */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -61,6 +62,15 @@ static void publish_some(tracer_vertex_t* vertex, const output_t* output, uint64
   }
 }
 
+/* A killed writer's last value stays in its vertex, and may be of any size. */
+static void retire_victims_vertices(tracer_node_t* node, const role_t* role) {
+  for (const input_t* input = role->inputs; input->path; ++input) {
+    if (input->role >= SURVIVORS && strncmp(input->path, "/in/", 4) == 0) {
+      MUST(tracer_retire(node, input->path));
+    }
+  }
+}
+
 void play(int site, int role_number) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const role_t* role = &cast[role_number];
@@ -83,6 +93,7 @@ void play(int site, int role_number) {
   phase_t phase;
   for (long tick = 0, calm_ticks = 0; (phase = board->phase) != OVER; ++tick) {
     calm_ticks = phase == CALM ? calm_ticks + 1 : 0;
+    if (calm_ticks == 1) retire_victims_vertices(node, role);
     for (int at = 0; vertices[at] && phase != SILENCE; ++at) {
       publish_some(vertices[at], &role->outputs[at], self->life, &self->published[at], &seed,
                    calm_ticks);
