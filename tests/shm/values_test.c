@@ -131,43 +131,6 @@ RULE(a_hoarder_gets_copies_past_its_limit_and_costs_others_nothing) {
   tracer_samples_release(sample, 1);
 }
 
-typedef struct {
-  atomic_bool may_go_on;
-  atomic_int values;
-  atomic_int lent;
-} slow_reader_t;
-
-static void read_slowly(void* ctx, const tracer_sample_t* sample) {
-  slow_reader_t* reader = ctx;
-  for (const int64_t deadline = now() + PATIENCE; !reader->may_go_on && keep_waiting(deadline);) {
-  }
-  reader->lent += place_of(sample->data).file != 0;
-  ++reader->values;
-}
-
-static void note_delivered(void* ctx, const tracer_record_t* record) {
-  if (record->kind == TRACER_RECORD_FEED) *(uint64_t*)ctx = record->delivered;
-}
-
-RULE(values_wait_to_be_lent_to_a_reader_that_is_only_slow) {
-  enum { VALUES = 14, LIMIT = 8 };
-  slow_reader_t* reader = NEW(slow_reader_t);
-  tracer_node_t* camera = open_node(NODE_OPTIONS(.backlog = LIMIT * (MIB + KIB)));
-  OK(tracer_join(camera, NULL));
-  tracer_vertex_t* vertex = open_vertex(camera, "/frame", 0);
-  subscribe(open_member("slow"), "/frame", NULL, read_slowly, reader);
-  OK(tracer_wait_subscribers(vertex, 1, PATIENCE));
-
-  for (size_t at = 0; at < VALUES; ++at) OK(loan_pattern(vertex, MIB, at));
-  uint64_t delivered = 0;
-  OK(tracer_inspect(camera, "/frame", TRACER_RECORD_FEED, 0, note_delivered, &delivered));
-  reader->may_go_on = true;
-  assert_int_equal(delivered, LIMIT);
-  EVENTUALLY(reader->values == VALUES);
-  /* The publisher may look just before the reader's round ends and returns the loans. */
-  assert_in_range(reader->lent, VALUES - 1, VALUES);
-}
-
 RULE(an_idle_pool_goes_back_at_both_ends) {
   wire();
   tracer_vertex_t* vertex = publisher("/frame", PATIENCE);
@@ -294,7 +257,6 @@ RUN(TEST(a_loan_reaches_a_later_subscriber_where_it_was_written),
     TEST(a_large_write_to_a_member_arrives_whole),
     ON(a_held_value_is_not_reused_even_after_its_reader_has_left, DOMAIN),
     TEST(a_hoarder_gets_copies_past_its_limit_and_costs_others_nothing),
-    TEST(values_wait_to_be_lent_to_a_reader_that_is_only_slow),
     ON(an_idle_pool_goes_back_at_both_ends, DOMAIN),
     ON(values_of_every_size_and_origin_keep_their_order, DOMAIN),
     ON(a_hook_may_publish_on_the_link_that_let_its_value_go, DOMAIN),

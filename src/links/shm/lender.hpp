@@ -22,7 +22,6 @@ class lender_t {
         chunks_(session.source) {}
 
   [[nodiscard]] bool empty() const noexcept { return lent_.empty(); }
-  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept;
 
   /// Nothing if the value has to be copied. Otherwise tell the reader, and then call `hold`.
   [[nodiscard]] std::optional<loan_t> offer(const graph::value_t& value) noexcept;
@@ -56,6 +55,7 @@ class lender_t {
 
   /// Seldom enough to cost each loan a constant.
   void collect_if_due() noexcept;
+  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept;
   [[nodiscard]] std::optional<std::uint32_t> number_of(const pool_t::chunk_t& chunk) noexcept;
   [[nodiscard]] ticket_t next_ticket() noexcept;
 

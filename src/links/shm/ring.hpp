@@ -82,11 +82,10 @@ class ring_writer_t : ring_t {
     return true;
   }
 
-  /// Asks to be woken once the ring is half empty and read up to `least`; `refresh` next, since it
-  /// may be already. False if the reader has yet to answer the last request.
-  bool ask_for_room(std::uint64_t least) noexcept {
-    const std::uint64_t wanted = std::max(position_, least + (kRingBytes / 2)) - (kRingBytes / 2);
-    return signals_.wake_writer_at.exchange(wanted, order::kWait) == 0;
+  /// Asks to be woken once the ring is half empty; `refresh` next, since it may be already. False
+  /// if the reader has yet to answer the last request.
+  bool ask_for_room() noexcept {
+    return signals_.wake_writer_at.exchange(position_ - (kRingBytes / 2), order::kWait) == 0;
   }
 
   /// Gives the pages of an empty ring back. They return as zeros, which is to say empty.

@@ -95,7 +95,6 @@ inline bool sender_t::put(const net::frame_t& frame) noexcept {
   commit(in_run ? kind_t::value_on_loan : kind_t::loan, size, lead.size());
   ++loans_;
   lender_.hold(*frame.value, loan->ticket);
-  if (!lender_.has_room(frame.value->footprint())) next_look_ = last_loan_end_ = ring_.written();
   tidy_later();
   return true;
 }
@@ -103,17 +102,13 @@ inline bool sender_t::put(const net::frame_t& frame) noexcept {
 [[gnu::noinline]] void sender_t::look_at_ring() noexcept {
   for (bool has_asked = false; !fault_;) {
     if (!ring_.refresh()) abort(kGarbage);
-    if (last_loan_end_ != 0 && ring_.read() >= last_loan_end_) {
-      last_loan_end_ = 0;
-      lender_.collect();
-    }
     const std::uint64_t before = ring_.written();
     fill_ring();
-    congested_ = fault_ || !overflow_.empty() || ring_.room() < kReserve || last_loan_end_ != 0;
+    congested_ = fault_ || !overflow_.empty() || ring_.room() < kReserve;
     if (!congested_ || fault_ || (has_asked && ring_.written() == before)) break;
     is_waiting_.store(true);
     // A reader in a burst naps without saying so.
-    if (ring_.ask_for_room(last_loan_end_)) wake_reader();
+    if (ring_.ask_for_room()) wake_reader();
     has_asked = true;
   }
   next_look_ = std::min(ring_.written() + kBytesPerLook, ring_.read() + kRingBytes - kReserve);

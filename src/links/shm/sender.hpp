@@ -59,9 +59,6 @@ class sender_t final : public net::link_t {
   os::watch_t& timer_;
   ring_writer_t ring_;
   std::uint64_t next_look_ = 0;  ///< the position that calls for `look_at_ring`
-  /// Of the loan that reached the reader's limit. Until the reader has got this far it is only
-  /// slow, and values wait to be lent. After that it is keeping them, and gets copies.
-  std::uint64_t last_loan_end_ = 0;
   std::uint32_t open_run_ = 0;
   const char* fault_ = nullptr;
   net::stream_queue_t overflow_;
