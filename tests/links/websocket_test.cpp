@@ -131,8 +131,8 @@ TEST(a_loopback_listener_refuses_a_foreign_host) {
   for (const char* host : {"LocalHost", "127.0.0.1:1", "127.3.2.1", "[::1]:7", "proxy.example"}) {
     assert_int_equal(served.upgrade_code(host), 101);
   }
-  for (const std::string host :
-       {"other.example", "127.0.0.1.other.example", "localhost.other.example"}) {
+  for (const std::string host : {"other.example", "127.0.0.1.other.example",
+                                 "localhost.other.example", "[::1].other.example"}) {
     assert_int_equal(served.upgrade_code(host, "http://" + host), 403);
     assert_int_equal(served.code_for("GET / HTTP/1.1\r\nHost: " + host + "\r\n\r\n"), 403);
   }

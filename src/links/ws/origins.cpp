@@ -35,7 +35,8 @@ struct origin_t {
 
 std::string_view name_in(std::string_view authority) noexcept {
   if (!authority.starts_with('[')) return take_until(authority, ":");
-  return front_of(authority, authority.find(']') + 1);
+  const std::size_t port = authority.find("]:");
+  return port == std::string_view::npos ? authority : front_of(authority, port + 1);
 }
 
 bool is_loopback_name(std::string_view name) noexcept {
